@@ -1,0 +1,150 @@
+//! Pull requests and statuses, in words that fit every code host.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::Sha;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HostKind {
+    GitHub,
+    Gitea,
+}
+
+impl HostKind {
+    pub const ALL: [Self; 2] = [Self::GitHub, Self::Gitea];
+
+    /// The name in `/webhooks/<host>`.
+    pub fn route(self) -> &'static str {
+        match self {
+            Self::GitHub => "github",
+            Self::Gitea => "gitea",
+        }
+    }
+
+    pub fn address_variable(self) -> &'static str {
+        match self {
+            Self::GitHub => "GITHUB_SERVER_URL",
+            Self::Gitea => "GITEA_URL",
+        }
+    }
+
+    pub fn default_address(self) -> Option<&'static str> {
+        match self {
+            Self::GitHub => Some("https://github.com"),
+            Self::Gitea => None,
+        }
+    }
+
+    pub fn token_name(self) -> &'static str {
+        match self {
+            Self::GitHub => "GITHUB_TOKEN",
+            Self::Gitea => "GITEA_TOKEN",
+        }
+    }
+
+    pub fn webhook_secret_name(self) -> &'static str {
+        match self {
+            Self::GitHub => "GITHUB_WEBHOOK_SECRET",
+            Self::Gitea => "GITEA_WEBHOOK_SECRET",
+        }
+    }
+}
+
+impl fmt::Display for HostKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::GitHub => "GitHub",
+            Self::Gitea => "Gitea",
+        })
+    }
+}
+
+/// A pull request as people and webhooks name it. The host's address always comes from the operator.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PullName {
+    pub host: HostKind,
+    /// `owner/name`.
+    pub repo: String,
+    pub number: u64,
+}
+
+impl fmt::Display for PullName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}#{}", self.repo, self.number)
+    }
+}
+
+/// A repository's identity, which outlives renames: the host's address and its id there.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RepoId {
+    pub instance: String,
+    pub id: String,
+}
+
+impl fmt::Display for RepoId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.instance, self.id)
+    }
+}
+
+/// A pull request as its host reports it now.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullRequest {
+    /// With the repository's current name, as the host spells it.
+    pub name: PullName,
+    pub repo_id: RepoId,
+    pub url: String,
+    pub title: String,
+    pub description: String,
+    pub author: String,
+    pub is_open: bool,
+    pub is_draft: bool,
+    pub head: Sha,
+    pub target_branch: String,
+    pub default_branch: String,
+}
+
+/// Opaque: only the host that made it can read it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CommentId(pub String);
+
+/// What a host can show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capabilities {
+    /// A `suggestion` fence becomes a change that can be committed.
+    pub suggestions: bool,
+    /// A comment can cover several lines. Otherwise it hangs on its anchor's last line.
+    pub ranges: bool,
+    pub max_comment_bytes: usize,
+}
+
+/// Ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StatusState {
+    Success,
+    Pending,
+    Error,
+    Failure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StatusContext {
+    /// For pull requests into the default branch or a protected one.
+    Gate,
+    /// For the rest, whose author may control the target branch too.
+    Unprotected,
+}
+
+impl StatusContext {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gate => "argus",
+            Self::Unprotected => "argus/unprotected",
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! The values and rules of a review. Nothing here does I/O, or reads the time or the environment.
+
+pub mod change;
+pub mod clock;
+pub mod door;
+pub mod host;
+pub mod job;
+pub mod model;
+pub mod text;
+pub mod usage;
+
+/// Property tests use one seed, so that a failure repeats.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,1 @@
+//! What Argus remembers and has yet to do: a store, queues, blobs and secrets.

@@ -1,0 +1,4 @@
+//! What tests run Argus against: stateful fakes, real services on loopback, and fixtures.
+
+pub mod server;
+pub mod tools;
