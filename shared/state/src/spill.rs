@@ -1,0 +1,101 @@
+//! Keeps large values in blobs, and deletes those that no record points to.
+//!
+//! Before a blob is written, a note says when to look at it again. Each spill also handles some notes that are due.
+//! That one rule covers a record that was replaced, deleted or expired, and a commit that failed or died half way.
+
+use futures::future::try_join_all;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::error::StateError;
+use crate::records::{Envelope, Records};
+use crate::store::{Change, Entry, Expect, Key, Range, Record, Transaction};
+
+const NOTES: &str = "spilled-values";
+/// Far longer than a commit takes, so a blob is never swept before its record is written.
+const FIRST_WAIT_SECONDS: i64 = 24 * 60 * 60;
+/// The wait doubles at each look, so a blob gets about ten in three years. This many keep ahead of them.
+const LOOKS_PER_SPILL: usize = 12;
+
+pub(crate) struct Spill {
+    pub blob: String,
+    owner: Key,
+    json: Vec<u8>,
+}
+
+impl Spill {
+    pub fn new(owner: Key, json: Vec<u8>) -> Self {
+        Self { blob: format!("values/{}", Uuid::new_v4()), owner, json }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    blob: String,
+    partition: String,
+    sort: String,
+    written: i64,
+    due: i64,
+}
+
+impl Note {
+    fn key(&self) -> Key {
+        Key::new(NOTES, format!("{:012}/{}", self.due, self.blob))
+    }
+
+    fn put(&self) -> Change {
+        let json = serde_json::to_string(self).expect("a note is plain JSON");
+        Change { key: self.key(), expect: Expect::Anything, entry: Some(Entry { json, expires: None }) }
+    }
+}
+
+impl Records {
+    pub(crate) async fn spill(&self, spills: Vec<Spill>) -> Result<(), StateError> {
+        if spills.is_empty() {
+            return Ok(());
+        }
+        let now = self.clock().now().as_second();
+        if let Err(error) = self.sweep(now, spills.len() * LOOKS_PER_SPILL).await {
+            tracing::warn!(%error, "Could not delete unused blobs");
+        }
+        let notes = spills.iter().map(|spill| {
+            let Key { partition, sort } = spill.owner.clone();
+            Note { blob: spill.blob.clone(), partition, sort, written: now, due: now + FIRST_WAIT_SECONDS }.put()
+        });
+        self.store.transact(Transaction::new(notes.collect())?).await?;
+        let puts = spills.into_iter().map(|spill| async move { self.blobs().put(&spill.blob, spill.json).await });
+        try_join_all(puts).await.map(drop)
+    }
+
+    async fn sweep(&self, now: i64, looks: usize) -> Result<(), StateError> {
+        let limit = looks.min(100) as u16;
+        let page = self.store.range(Range { partition: NOTES, prefix: "", after: None, limit }).await?;
+        try_join_all(page.records.into_iter().map(|(_, record)| self.look_at(record, now))).await.map(drop)
+    }
+
+    async fn look_at(&self, record: Record, now: i64) -> Result<(), StateError> {
+        let note: Note = serde_json::from_str(&record.entry.json).map_err(|error| StateError::damaged(NOTES, error))?;
+        if note.due > now {
+            return Ok(());
+        }
+        let owner = Key::new(&note.partition, &note.sort);
+        let in_use = match self.store.get(&owner).await? {
+            // What cannot be read may still point to the blob.
+            Some(record) => {
+                Envelope::open(&owner, &record).map_or(true, |envelope| envelope.blob.as_ref() == Some(&note.blob))
+            }
+            None => false,
+        };
+        let mut changes = vec![Change { key: note.key(), expect: Expect::Revision(record.revision), entry: None }];
+        if in_use {
+            changes.push(Note { due: now + (now - note.written), ..note }.put());
+        } else {
+            self.blobs().delete(&note.blob).await?;
+        }
+        match self.store.transact(Transaction::new(changes)?).await {
+            // Another process looked at the same time.
+            Err(StateError::Conflict) => Ok(()),
+            outcome => outcome,
+        }
+    }
+}
