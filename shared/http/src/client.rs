@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reqwest::header::{HeaderName, HeaderValue, LOCATION};
 use reqwest::{Method, Request, RequestBuilder, Response, StatusCode, redirect};
 use url::{Origin, Url};
 
@@ -41,7 +42,7 @@ impl HttpError {
         };
         if error.is_connect() {
             Self::Connect { origin, cause }
-        } else if error.is_builder() || error.is_redirect() {
+        } else if error.is_builder() {
             Self::Unusable { origin, cause }
         } else {
             Self::Interrupted { origin, cause }
@@ -60,15 +61,9 @@ impl Client {
     /// A client for `address`'s origin, which gives up on a server that sends nothing for `silence`.
     pub fn new(address: &Url, credential: Credential, silence: Duration) -> Result<Self, HttpError> {
         let origin = address.origin();
-        let home = origin.clone();
-        let redirects = redirect::Policy::custom(move |attempt| match attempt.url().origin() == home {
-            true if attempt.previous().len() > MAX_REDIRECTS => attempt.error("too many redirects"),
-            true => attempt.follow(),
-            false => attempt.stop(),
-        });
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("argus/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirects)
+            .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(silence);
         if address.scheme() == "http" {
@@ -125,20 +120,30 @@ impl Client {
         }
     }
 
+    /// Follows redirects within the origin, except those that would turn a write into a read that looks like success.
     async fn execute(
         &self,
         request: &Request,
-        header: Option<(reqwest::header::HeaderName, reqwest::header::HeaderValue)>,
+        header: Option<(HeaderName, HeaderValue)>,
     ) -> Result<Response, HttpError> {
-        let mut request = request.try_clone().expect("request bodies are bytes, not streams");
-        request.headers_mut().extend(header);
-        let response =
-            self.http.execute(request).await.map_err(|error| HttpError::from_transport(&self.origin, &error))?;
-        let location = response.headers().get(reqwest::header::LOCATION).filter(|_| response.status().is_redirection());
-        if let Some(target) = location.and_then(|location| response.url().join(location.to_str().ok()?).ok()) {
+        let mut url = request.url().clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let mut hop = request.try_clone().expect("request bodies are bytes, not streams");
+            *hop.url_mut() = url;
+            hop.headers_mut().extend(header.clone());
+            let response =
+                self.http.execute(hop).await.map_err(|error| HttpError::from_transport(&self.origin, &error))?;
+            let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
+            let Some(target) = location.and_then(|location| response.url().join(location.to_str().ok()?).ok()) else {
+                return Ok(response);
+            };
             self.require_own(&target)?;
+            if !request.method().is_safe() && !matches!(response.status().as_u16(), 307 | 308) {
+                return Ok(response);
+            }
+            url = target;
         }
-        Ok(response)
+        Err(HttpError::Unusable { origin: self.origin.ascii_serialization(), cause: "too many redirects".to_owned() })
     }
 
     fn require_own(&self, url: &Url) -> Result<(), HttpError> {

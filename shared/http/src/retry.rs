@@ -5,6 +5,9 @@ use std::time::{Duration, SystemTime};
 use reqwest::Response;
 use reqwest::header::{DATE, HeaderMap, RETRY_AFTER};
 
+/// Callers add a wait to the time, so an absurd one must not overflow it.
+const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
+
 /// Whether [`Client::send`](crate::Client::send) may repeat a request.
 #[derive(Clone, Copy, Debug)]
 pub struct Retries {
@@ -31,14 +34,18 @@ pub fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
     let now = text(DATE.as_str()).and_then(|date| httpdate::parse_http_date(date).ok()).unwrap_or_else(SystemTime::now);
     let until = |then: SystemTime| then.duration_since(now).unwrap_or_default();
 
-    if let Some(after) = text(RETRY_AFTER.as_str()) {
-        return seconds(after).or_else(|| httpdate::parse_http_date(after).ok().map(until));
-    }
-    let reset = text("x-ratelimit-reset").filter(|_| text("x-ratelimit-remaining") == Some("0"))?;
-    SystemTime::UNIX_EPOCH.checked_add(seconds(reset)?).map(until)
+    let after = text(RETRY_AFTER.as_str())
+        .and_then(|after| seconds(after).or_else(|| httpdate::parse_http_date(after).ok().map(until)));
+    let reset = text("x-ratelimit-reset")
+        .filter(|_| text("x-ratelimit-remaining") == Some("0"))
+        .and_then(|reset| SystemTime::UNIX_EPOCH.checked_add(seconds(reset)?).map(until));
+    after.or(reset).map(|wait| wait.min(LONGEST_WAIT))
 }
 
 impl Retries {
+    /// One try, for a caller that decides for itself.
+    pub const NONE: Self = Self { attempts: 1, patience: Duration::ZERO, repeatable: false };
+
     /// The pause before repeating the request that got `response`; `None` if that answer is final.
     pub(crate) fn pause_after(&self, response: &Response, attempt: u32) -> Option<Duration> {
         let wait = requested_wait(response.headers());
