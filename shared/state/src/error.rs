@@ -35,7 +35,7 @@ impl StateError {
         Self::Damaged { what: what.to_string(), cause: cause.to_string() }
     }
 
-    pub fn at_path(path: &Path, cause: &std::io::Error) -> Self {
+    pub fn at_path(path: &Path, cause: &(dyn std::error::Error + 'static)) -> Self {
         Self::cannot(&format!("use {}", path.display()), cause)
     }
 
