@@ -1,0 +1,61 @@
+//! What a request is for, so that a refusal can name the permission it lacks.
+
+use std::fmt;
+
+use argus_domain::host::HostKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Identify,
+    ReadPull,
+    ReadBranch,
+    ReadComments,
+    WriteComment,
+    ReadReviews,
+    WriteReview,
+    WriteStatus,
+}
+
+impl Access {
+    /// In the words of the host's own token settings.
+    pub(crate) fn permission(self, host: HostKind) -> &'static str {
+        match host {
+            HostKind::GitHub => match self {
+                Self::Identify => "the `Metadata: read` permission",
+                Self::ReadPull | Self::ReadComments | Self::ReadReviews => {
+                    "the `Pull requests: read` permission (classic tokens: the `repo` scope)"
+                }
+                Self::ReadBranch => "the `Contents: read` permission (classic tokens: the `repo` scope)",
+                Self::WriteComment | Self::WriteReview => {
+                    "the `Pull requests: write` permission (classic tokens: the `repo` scope)"
+                }
+                Self::WriteStatus => {
+                    "the `Commit statuses: write` permission (classic tokens: the `repo:status` scope)"
+                }
+            },
+            HostKind::Gitea => match self {
+                Self::Identify => "the `read:user` scope",
+                Self::ReadPull | Self::ReadBranch | Self::ReadReviews => "the `read:repository` scope",
+                Self::ReadComments => "the `read:issue` scope",
+                Self::WriteComment => "the `write:issue` scope",
+                Self::WriteReview => "the `write:repository` scope",
+                Self::WriteStatus => "the `write:repository` scope, and a user who may write to the repository",
+            },
+        }
+    }
+}
+
+impl fmt::Display for Access {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Identify => "look up the token's user",
+            Self::ReadPull => "read the pull request",
+            Self::ReadBranch => "read the target branch",
+            Self::ReadComments => "read comments",
+            Self::WriteComment => "write a comment",
+            Self::ReadReviews => "read reviews",
+            Self::WriteReview => "write a review",
+            Self::WriteStatus => "set a commit status",
+        })
+    }
+}

@@ -1,0 +1,238 @@
+//! The REST API that GitHub made and Gitea copied. A [`Dialect`] holds what differs.
+
+pub mod wire;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use argus_domain::change::Sha;
+use argus_domain::door::SafeText;
+use argus_domain::host::{Capabilities, CommentId, HostKind, PullName, PullRequest, RepoId};
+use argus_http::header::HeaderValue;
+use argus_http::{Credential, Freshness, Scheme, SecretSource};
+use async_trait::async_trait;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+use url::form_urlencoded::byte_serialize;
+
+use self::wire::UserId;
+use crate::api::{Api, PageSize};
+use crate::{Access, Comment, Draft, Forge, GitRemote, HostError, InlineComment, PostedInline, Status, repo_name};
+
+#[async_trait]
+pub trait Dialect: Sized + Send + Sync {
+    const KIND: HostKind;
+    const CAPABILITIES: Capabilities;
+    const PAGE_SIZE: PageSize;
+
+    /// Ends in a slash, which `address` does not.
+    fn api_base(address: &str) -> String;
+
+    /// One item of a new review's `comments`.
+    fn review_comment(comment: &InlineComment) -> Value;
+
+    async fn identify(api: &Api) -> Result<UserId, HostError>;
+
+    /// All top-level comments of a pull request, or all comments of a review.
+    async fn comments<T: DeserializeOwned + Send>(api: &Api, access: Access, path: &str) -> Result<Vec<T>, HostError>;
+
+    async fn own_inline_comments(adapter: &Adapter<Self>, pull: &PullName) -> Result<Vec<PostedInline>, HostError>;
+}
+
+pub struct Adapter<D> {
+    pub api: Api,
+    address: String,
+    git_credential: Credential,
+    /// The token's user, beside the token that it was looked up with.
+    identity: Mutex<Option<(Option<HeaderValue>, UserId)>>,
+    dialect: PhantomData<D>,
+}
+
+impl<D: Dialect> Adapter<D> {
+    pub fn new(address: &str, token: Arc<dyn SecretSource>) -> Result<Self, HostError> {
+        let credential = Credential { scheme: Scheme::Bearer, source: token.clone() };
+        Ok(Self {
+            api: Api::new(D::KIND, &D::api_base(address), credential, D::PAGE_SIZE)?,
+            address: address.to_owned(),
+            // GitHub's App tokens need this user, and Gitea takes any.
+            git_credential: Credential { scheme: Scheme::Basic { user: "x-access-token" }, source: token },
+            identity: Mutex::default(),
+            dialect: PhantomData,
+        })
+    }
+
+    /// The token's user. Ask after reading what it is compared with, because that read may renew the token.
+    async fn own_user(&self) -> Result<UserId, HostError> {
+        let mut identity = self.identity.lock().await;
+        let token = self.authorization(Freshness::Cached).await?;
+        if let Some((_, user)) = identity.as_ref().filter(|(known, _)| *known == token) {
+            return Ok(*user);
+        }
+        let user = D::identify(&self.api).await?;
+        *identity = Some((token, user));
+        Ok(user)
+    }
+
+    /// The token user's reviews, pending ones included.
+    pub async fn own_reviews(&self, pull: &PullName) -> Result<Vec<wire::Review>, HostError> {
+        let reviews = self.api.list(Access::ReadReviews, &pull_path(pull, "/reviews")?).await?;
+        self.keep_own(reviews, |review: &wire::Review| &review.user).await
+    }
+
+    pub async fn review_comments<T: DeserializeOwned + Send>(
+        &self,
+        pull: &PullName,
+        id: u64,
+    ) -> Result<Vec<T>, HostError> {
+        D::comments(&self.api, Access::ReadReviews, &pull_path(pull, &format!("/reviews/{id}/comments"))?).await
+    }
+
+    pub async fn keep_own<T>(&self, mut items: Vec<T>, writer: fn(&T) -> &wire::Writer) -> Result<Vec<T>, HostError> {
+        // Asked even of an empty list, so that a token which could not find its posts again fails before it posts.
+        let own = self.own_user().await?;
+        items.retain(|item| writer(item).is(own));
+        Ok(items)
+    }
+
+    async fn authorization(&self, freshness: Freshness) -> Result<Option<HeaderValue>, HostError> {
+        let header = self.git_credential.header(freshness).await;
+        Ok(header.map_err(|error| HostError::from_secret(D::KIND, error))?.map(|(_, value)| value))
+    }
+}
+
+#[async_trait]
+impl<D: Dialect> Forge for Adapter<D> {
+    fn capabilities(&self) -> Capabilities {
+        D::CAPABILITIES
+    }
+
+    async fn pull_request(&self, name: &PullName) -> Result<PullRequest, HostError> {
+        let pull: wire::Pull = self.api.get(Access::ReadPull, &pull_path(name, "")?).await?;
+        let repo = pull.base.repo;
+        Ok(PullRequest {
+            name: PullName { host: D::KIND, repo: repo.full_name, number: name.number },
+            repo_id: RepoId { instance: self.address.clone(), id: repo.id.to_string() },
+            url: pull.html_url,
+            title: pull.title,
+            description: pull.body.unwrap_or_default(),
+            author: pull.user.0.map(|user| user.login).unwrap_or_default(),
+            is_open: pull.state == "open",
+            is_draft: pull.draft,
+            head: pull.head.sha,
+            target_branch: pull.base.branch,
+            default_branch: repo.default_branch,
+        })
+    }
+
+    async fn is_protected(&self, pull: &PullName, branch: &str) -> Result<bool, HostError> {
+        // No branch has such a name, and in a URL it would lead out of the repository.
+        if branch.contains("..") {
+            return Ok(false);
+        }
+        // Slashes stay as they are, because some proxies refuse an encoded one.
+        let segments: Vec<String> = branch.split('/').map(encode).collect();
+        let path = repo_path(pull, &format!("branches/{}", segments.join("/")))?;
+        match self.api.get::<wire::Branch>(Access::ReadBranch, &path).await {
+            // A name that a branch once had redirects to that branch.
+            Ok(found) => Ok(found.protected && found.name == branch),
+            Err(HostError::Forbidden { .. } | HostError::NotFound { .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn git_remote(&self, pull: &PullName, freshness: Freshness) -> Result<GitRemote, HostError> {
+        Ok(GitRemote {
+            url: format!("{}/{}.git", self.address, repo(pull)?),
+            authorization: self.authorization(freshness).await?,
+            head_ref: format!("refs/pull/{}/head", pull.number),
+        })
+    }
+
+    async fn own_comments(&self, pull: &PullName) -> Result<Vec<Comment>, HostError> {
+        let comments = D::comments(&self.api, Access::ReadComments, &comments_path(pull)?).await?;
+        let own = self.keep_own(comments, |comment: &wire::Comment| &comment.user).await?;
+        Ok(own
+            .into_iter()
+            .map(|comment| Comment { id: CommentId(comment.id.to_string()), body: comment.body })
+            .collect())
+    }
+
+    async fn own_inline_comments(&self, pull: &PullName) -> Result<Vec<PostedInline>, HostError> {
+        D::own_inline_comments(self, pull).await
+    }
+
+    async fn create_comment(&self, pull: &PullName, body: &SafeText) -> Result<CommentId, HostError> {
+        let comment = json!({ "body": body.as_str() });
+        let stored: wire::Stored = self.api.post(Access::WriteComment, &comments_path(pull)?, comment).await?;
+        Ok(CommentId(stored.id.to_string()))
+    }
+
+    async fn edit_comment(&self, pull: &PullName, id: &CommentId, body: &SafeText) -> Result<(), HostError> {
+        let path = repo_path(pull, &format!("issues/comments/{}", encode(&id.0)))?;
+        self.api.patch::<wire::Stored>(Access::WriteComment, &path, json!({ "body": body.as_str() })).await.map(drop)
+    }
+
+    async fn post_review(
+        &self,
+        pull: &PullName,
+        head: &Sha,
+        body: &SafeText,
+        comments: &[InlineComment],
+    ) -> Result<(), HostError> {
+        let comments: Vec<Value> = comments.iter().map(D::review_comment).collect();
+        let review = json!({ "commit_id": head, "event": "COMMENT", "body": body.as_str(), "comments": comments });
+        self.api.post::<wire::Stored>(Access::WriteReview, &pull_path(pull, "/reviews")?, review).await.map(drop)
+    }
+
+    async fn drafts(&self, pull: &PullName) -> Result<Vec<Draft>, HostError> {
+        let mut drafts = Vec::new();
+        for review in self.own_reviews(pull).await?.into_iter().filter(wire::Review::is_pending) {
+            let comments: Vec<wire::Comment> = self.review_comments(pull, review.id).await?;
+            let comments = comments.into_iter().map(|comment| comment.body).collect();
+            drafts.push(Draft { id: review.id.to_string(), body: review.body.unwrap_or_default(), comments });
+        }
+        Ok(drafts)
+    }
+
+    async fn delete_draft(&self, pull: &PullName, draft: &Draft) -> Result<(), HostError> {
+        let path = pull_path(pull, &format!("/reviews/{}", encode(&draft.id)))?;
+        match self.api.delete(Access::WriteReview, &path).await {
+            Err(HostError::NotFound { .. }) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    async fn set_status(&self, pull: &PullName, head: &Sha, status: &Status) -> Result<(), HostError> {
+        let status = json!({
+            "context": status.context.name(),
+            "state": status.state,
+            // GitHub refuses a description with a character of four bytes, such as an emoji.
+            "description": status.description.as_str().replace(|character: char| character.len_utf8() == 4, "?"),
+            "target_url": status.url,
+        });
+        let path = repo_path(pull, &format!("statuses/{head}"))?;
+        self.api.post::<wire::Stored>(Access::WriteStatus, &path, status).await.map(drop)
+    }
+}
+
+fn repo(pull: &PullName) -> Result<&str, HostError> {
+    if repo_name::is_valid(&pull.repo) { Ok(&pull.repo) } else { Err(HostError::BadRepoName(pull.repo.clone())) }
+}
+
+fn repo_path(pull: &PullName, rest: &str) -> Result<String, HostError> {
+    Ok(format!("repos/{}/{rest}", repo(pull)?))
+}
+
+pub fn pull_path(pull: &PullName, rest: &str) -> Result<String, HostError> {
+    repo_path(pull, &format!("pulls/{}{rest}", pull.number))
+}
+
+fn comments_path(pull: &PullName) -> Result<String, HostError> {
+    repo_path(pull, &format!("issues/{}/comments", pull.number))
+}
+
+/// As one segment of a path. Neither ids nor branch names have spaces, which this would turn into `+`.
+fn encode(segment: &str) -> String {
+    byte_serialize(segment.as_bytes()).collect()
+}

@@ -1,0 +1,94 @@
+//! The few fields that Argus reads from GitHub's and Gitea's answers.
+
+use argus_domain::change::Sha;
+use serde::Deserialize;
+
+/// Unlike a login it survives renames, and has no `[bot]` suffix that comes and goes between APIs.
+pub type UserId = i64;
+
+#[derive(Deserialize)]
+pub struct User {
+    pub id: UserId,
+    pub login: String,
+}
+
+/// The writer of something; `None` once the account is deleted.
+#[derive(Deserialize)]
+pub struct Writer(pub Option<User>);
+
+impl Writer {
+    pub fn is(&self, id: UserId) -> bool {
+        self.0.as_ref().is_some_and(|user| user.id == id)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Pull {
+    pub html_url: String,
+    pub title: String,
+    pub body: Option<String>,
+    pub user: Writer,
+    pub state: String,
+    #[serde(default)]
+    pub draft: bool,
+    pub head: Head,
+    pub base: Base,
+}
+
+#[derive(Deserialize)]
+pub struct Head {
+    pub sha: Sha,
+}
+
+#[derive(Deserialize)]
+pub struct Base {
+    #[serde(rename = "ref")]
+    pub branch: String,
+    pub repo: Repo,
+}
+
+#[derive(Deserialize)]
+pub struct Repo {
+    pub id: u64,
+    pub full_name: String,
+    pub default_branch: String,
+}
+
+/// Both fields may be absent: on GitHub the branch `main/protection` has the address of another resource.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Branch {
+    pub name: String,
+    pub protected: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Comment {
+    pub id: u64,
+    pub user: Writer,
+    #[serde(default)]
+    pub body: String,
+}
+
+#[derive(Deserialize)]
+pub struct Review {
+    pub id: u64,
+    pub user: Writer,
+    pub state: String,
+    pub body: Option<String>,
+    pub commit_id: Option<String>,
+    /// Only Gitea tells.
+    pub comments_count: Option<u64>,
+}
+
+impl Review {
+    pub fn is_pending(&self) -> bool {
+        self.state == "PENDING"
+    }
+}
+
+/// Read after every write, as proof: a redirect can turn a POST into a GET that succeeds and stores nothing.
+#[derive(Deserialize)]
+pub struct Stored {
+    pub id: u64,
+}

@@ -1,0 +1,40 @@
+//! Repository names come from outside and end up in URLs that carry a token.
+
+const MAX_PART_BYTES: usize = 100;
+
+/// Whether `name` is `owner/name`, and so can be neither more nor less than two segments of a path.
+pub fn is_valid(name: &str) -> bool {
+    let is_part = |part: &str| {
+        !matches!(part, "" | "." | "..")
+            && part.len() <= MAX_PART_BYTES
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    };
+    name.split_once('/').is_some_and(|(owner, repo)| is_part(owner) && is_part(repo))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use url::Url;
+
+    use super::*;
+
+    #[test]
+    fn names_that_hosts_allow_are_valid() {
+        for name in ["acme/shop", "Acme_1/.github", "a.b/c-d.js"] {
+            assert!(is_valid(name), "{name}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..Config::default() })]
+
+        #[test]
+        fn a_valid_name_stays_two_segments(name in r"(a|\.|\.|%2e|[/\\?# ü]){0,3}/(a|\.|\.|%2e|[/\\?# ü]){0,3}") {
+            let url = Url::parse(&format!("https://host.example/repos/{name}/pulls")).unwrap();
+            let is_intact = url.path() == format!("/repos/{name}/pulls") && url.path().split('/').count() == 5;
+            prop_assert!(is_intact || !is_valid(&name));
+        }
+    }
+}
