@@ -1,0 +1,21 @@
+//! Reads a change from git objects: its diff, the files on each side of it, and searches of them.
+//!
+//! Everything here blocks, so async callers use a blocking thread. No outside program is ever run, and nothing is
+//! written to a user's repository.
+
+mod diff;
+mod error;
+mod fetch;
+mod history;
+mod local;
+mod objects;
+mod search;
+mod snapshot;
+mod tree;
+
+pub use diff::{FileDiff, Mark};
+pub use error::SourceError;
+pub use fetch::{BasePack, Manifest, Wanted, fetch};
+pub use local::Scope;
+pub use search::Hits;
+pub use snapshot::{Entry, Side, Snapshot};

@@ -1,0 +1,102 @@
+//! A change that is pinned to its trees, and reads of single paths in it.
+
+use std::sync::Arc;
+
+use argus_domain::change::Content;
+use gix::ObjectId;
+
+use crate::error::Result;
+use crate::objects::Store;
+use crate::{history, tree};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Head,
+    /// The merge base.
+    Base,
+    /// Where settings and `.gitattributes` come from. For local changes, that is the head.
+    Trusted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    /// `text` is empty unless `content` is text or a link.
+    File {
+        text: String,
+        content: Content,
+    },
+    Folder,
+    Absent,
+}
+
+/// Never changes, and is cheap to clone.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(crate) store: Arc<Store>,
+    /// The root trees of the three sides.
+    pub(crate) head: ObjectId,
+    pub(crate) base: ObjectId,
+    pub(crate) trusted: ObjectId,
+    pub(crate) repo_key: Arc<str>,
+    pub(crate) messages: Arc<[String]>,
+}
+
+/// The commits that a change between branches is made of.
+pub(crate) struct Commits {
+    pub head: ObjectId,
+    pub merge_base: ObjectId,
+    pub target: ObjectId,
+    pub trusted: ObjectId,
+}
+
+impl Snapshot {
+    pub(crate) fn of_commits(store: Store, commits: Commits, repo_key: Arc<str>) -> Result<Self> {
+        let store = Arc::new(store);
+        let objects = store.objects();
+        Ok(Self {
+            store: store.clone(),
+            head: history::tree_of(&objects, commits.head)?,
+            base: history::tree_of(&objects, commits.merge_base)?,
+            trusted: history::tree_of(&objects, commits.trusted)?,
+            repo_key,
+            messages: history::messages(&objects, commits.head, commits.target)?.into(),
+        })
+    }
+
+    /// For a local change, the git folder that all of the repository's work trees share. Else the folder of packs.
+    pub fn repo_key(&self) -> String {
+        self.repo_key.to_string()
+    }
+
+    /// The last 50 of the change, oldest first. Uncommitted changes have none.
+    pub fn commit_messages(&self) -> Vec<String> {
+        self.messages.to_vec()
+    }
+
+    /// Links are never followed, and `..` leads nowhere.
+    pub fn read(&self, side: Side, path: &str) -> Result<Entry> {
+        let root = match side {
+            Side::Head => self.head,
+            Side::Base => self.base,
+            Side::Trusted => self.trusted,
+        };
+        let objects = self.store.objects();
+        let Some(node) = tree::look_up(&objects, root, path)? else {
+            return Ok(Entry::Absent);
+        };
+        if node.is_folder() && objects.obstacle(node)?.is_none() {
+            return Ok(Entry::Folder);
+        }
+        let (content, bytes) = objects.load(node)?;
+        Ok(Entry::File { text: String::from_utf8_lossy(&bytes).into_owned(), content })
+    }
+
+    /// The names in a folder of the head, where `""` is the root. The names of folders end in `/`.
+    pub fn list(&self, folder: &str) -> Result<Option<Vec<String>>> {
+        let objects = self.store.objects();
+        let Some(folder) = tree::look_up(&objects, self.head, folder)?.filter(|node| node.is_folder()) else {
+            return Ok(None);
+        };
+        Ok(tree::listing(&objects, folder.id)?.map(|listing| listing.into_keys().collect()))
+    }
+}

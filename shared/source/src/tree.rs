@@ -1,0 +1,120 @@
+//! Looks up paths in trees, and finds the paths at which two trees differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gix::ObjectId;
+use gix::objs::tree::EntryKind;
+use gix::objs::{Find, TreeRefIter};
+
+use crate::error::{Result, SourceError};
+use crate::objects::{HASH, Objects};
+
+/// Trees can name each other many times over, so a few bytes can stand for billions of paths.
+const MAX_WALK_BYTES: usize = 256 << 20;
+
+/// What a tree holds under one name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Node {
+    pub kind: EntryKind,
+    pub id: ObjectId,
+}
+
+impl Node {
+    pub fn folder(id: ObjectId) -> Self {
+        Self { kind: EntryKind::Tree, id }
+    }
+
+    pub fn is_folder(self) -> bool {
+        self.kind == EntryKind::Tree
+    }
+}
+
+/// One path at which two trees differ. It is a folder only if the repository lacks that folder.
+#[derive(Clone)]
+pub struct Difference {
+    pub path: String,
+    pub old: Option<Node>,
+    pub new: Option<Node>,
+}
+
+/// A folder's entries by name. The names of folders end in `/`, which gives git's order.
+pub type Listing = BTreeMap<String, Node>;
+
+/// `None` if the repository lacks the tree.
+pub fn listing(objects: &Objects, tree: ObjectId) -> Result<Option<Listing>> {
+    let mut buffer = Vec::new();
+    let Some(object) = objects.try_find(&tree, &mut buffer)? else {
+        return Ok(None);
+    };
+    let mut listing = Listing::new();
+    for entry in TreeRefIter::from_bytes(object.data, HASH) {
+        let entry = entry?;
+        // Escaped, since replacement characters would give different files one name.
+        let name =
+            str::from_utf8(entry.filename).map_or_else(|_| entry.filename.escape_ascii().to_string(), From::from);
+        let is_name = !name.contains('/') && !matches!(name.as_str(), "" | "." | "..");
+        let name = if entry.mode.is_tree() { name + "/" } else { name };
+        // Either would let one file hide behind another.
+        if !is_name || listing.insert(name, Node { kind: entry.mode.kind(), id: entry.oid.to_owned() }).is_some() {
+            return Err(SourceError::Unreadable(format!("tree {tree} has a repeated or forbidden name")));
+        }
+    }
+    Ok(Some(listing))
+}
+
+/// What `path` names. If a folder on the way is missing from the repository, that folder is the answer.
+pub fn look_up(objects: &Objects, root: ObjectId, path: &str) -> Result<Option<Node>> {
+    let mut node = Node::folder(root);
+    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        if !node.is_folder() {
+            return Ok(None);
+        }
+        let Some(listing) = listing(objects, node.id)? else {
+            break;
+        };
+        match listing.get(name).or_else(|| listing.get(&format!("{name}/"))) {
+            Some(child) => node = *child,
+            None => return Ok(None),
+        }
+    }
+    Ok(Some(node))
+}
+
+/// In path order. Folders that are the same on both sides are not opened.
+pub fn differences(objects: &Objects, old: ObjectId, new: ObjectId) -> Result<Vec<Difference>> {
+    let open = |folder: Option<Node>| listing(objects, folder.map_or(HASH.empty_tree(), |folder| folder.id));
+    let mut pending =
+        vec![Difference { path: String::new(), old: Some(Node::folder(old)), new: Some(Node::folder(new)) }];
+    let mut found = Vec::new();
+    let mut walked_bytes = 0;
+    while let Some(mut next) = pending.pop() {
+        if !next.new.or(next.old).is_some_and(Node::is_folder) {
+            found.push(next);
+            continue;
+        }
+        let (Some(old), Some(new)) = (open(next.old)?, open(next.new)?) else {
+            if next.path.pop().is_none() {
+                return Err(SourceError::Unreadable("it lacks a commit's root tree".into()));
+            }
+            found.push(next);
+            continue;
+        };
+        for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().rev() {
+            walked_bytes += size_of::<Difference>() + next.path.len() + name.len();
+            if walked_bytes > MAX_WALK_BYTES {
+                return Err(SourceError::TooLarge("its list of paths takes over 256 MiB"));
+            }
+            let (old, new) = (old.get(name).copied(), new.get(name).copied());
+            if old != new {
+                pending.push(Difference { path: format!("{}{name}", next.path), old, new });
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Every file under `root`, in path order.
+pub fn files(objects: &Objects, root: ObjectId) -> Result<impl Iterator<Item = (String, Node)> + use<>> {
+    let added = differences(objects, HASH.empty_tree(), root)?;
+    Ok(added.into_iter().filter_map(|file| Some((file.path, file.new.filter(|node| !node.is_folder())?))))
+}
