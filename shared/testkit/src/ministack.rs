@@ -26,12 +26,15 @@ impl MiniStack {
         let folder = TempDir::new().unwrap();
         let home = folder.path();
         let port = free_port();
+        let address = format!("http://127.0.0.1:{port}");
         let log = File::create(home.join("log")).unwrap();
         let process = isolated(program, home)
             // By default it listens on every interface, opens more ports and looks for Docker.
             .envs([("BIND_HOST", "127.0.0.1"), ("SFTP_ENABLED", "0"), ("IOT_MTLS_ENABLED", "0")])
             .env("DOCKER_HOST", format!("unix://{}/none.sock", home.display()))
             .env("GATEWAY_PORT", port.to_string())
+            // Its functions inherit this. Without it they would call the real AWS.
+            .env("AWS_ENDPOINT_URL", &address)
             .env("S3_DATA_DIR", home.join("s3"))
             .env("STATE_DIR", home.join("state"))
             .env("TMPDIR", home)
@@ -43,7 +46,7 @@ impl MiniStack {
             .process_group(0)
             .spawn()
             .unwrap();
-        let mut stack = Self { url: Url::parse(&format!("http://127.0.0.1:{port}")).unwrap(), process, folder };
+        let mut stack = Self { url: Url::parse(&address).unwrap(), process, folder };
         stack.wait_until_ready().await;
         Some(stack)
     }
