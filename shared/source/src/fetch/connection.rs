@@ -143,3 +143,21 @@ impl From<HttpError> for SourceError {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use argus_testkit::server::Server;
+
+    use super::*;
+
+    #[test]
+    fn the_byte_limit_spans_requests() {
+        let answer = async || ([(CONTENT_TYPE, "application/x-git-upload-pack-result")], [0; 600]);
+        let runtime = Runtime::new().unwrap();
+        let server = runtime.block_on(Server::start(axum::Router::new().fallback(answer)));
+        let mut connection = Connection::new(server.url.as_str(), None, 1000).unwrap();
+        let mut download = || connection.command(Vec::new(), |body| Ok(body.read_exact(&mut [0; 600])?));
+        download().unwrap();
+        assert!(matches!(download(), Err(SourceError::TooLarge(_))));
+    }
+}
