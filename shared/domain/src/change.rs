@@ -157,7 +157,8 @@ impl ChangedFile {
     fn hunks(&self) -> Vec<Lines> {
         let mut hunks: Vec<Lines> = Vec::new();
         for edit in &self.edits {
-            let hunk = Lines { start: edit.new.start.saturating_sub(HOST_CONTEXT) + 1, end: edit.new.end + HOST_CONTEXT };
+            let hunk =
+                Lines { start: edit.new.start.saturating_sub(HOST_CONTEXT) + 1, end: edit.new.end + HOST_CONTEXT };
             match hunks.last_mut() {
                 Some(last) if hunk.start <= last.end + 1 => last.end = hunk.end,
                 _ => hunks.push(hunk),

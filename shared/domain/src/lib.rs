@@ -2,10 +2,22 @@
 
 pub mod change;
 pub mod clock;
+pub mod comments;
 pub mod door;
+pub mod excerpt;
+pub mod finding;
+pub mod fix;
+pub mod gate;
 pub mod host;
 pub mod job;
+pub mod ledger;
 pub mod model;
+pub mod quote;
+pub mod report;
+pub mod round;
+pub mod scope;
+pub mod secret;
+pub mod settings;
 pub mod text;
 pub mod usage;
 

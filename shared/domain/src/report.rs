@@ -1,0 +1,139 @@
+//! What one round came to. It is stored as the round's history, and every output is drawn from it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::Sha;
+use crate::finding::{Dropped, Finding, Severity};
+use crate::ledger::{Entry, State};
+use crate::usage::{MicroUsd, Tokens};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileStatus {
+    Reviewed,
+    Skipped,
+    NotReviewed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileReport {
+    pub path: String,
+    pub status: FileStatus,
+    pub reason: Option<String>,
+}
+
+/// Why a round is incomplete, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    pub cause: String,
+    pub hint: Option<String>,
+}
+
+impl Problem {
+    pub fn new(cause: impl ToString, hint: impl ToString) -> Self {
+        Self { cause: cause.to_string(), hint: Some(hint.to_string()) }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.hint {
+            Some(hint) => write!(formatter, "{} (hint: {hint})", self.cause),
+            None => formatter.write_str(&self.cause),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Calls that this round paid for. Answers taken from the journal are free and not counted.
+    pub calls: u64,
+    pub tokens: Tokens,
+    pub cost: MicroUsd,
+    /// Calls whose cost is not known, and is not in `cost`.
+    pub unpriced_calls: u64,
+}
+
+impl Usage {
+    pub fn known_cost(&self) -> Option<MicroUsd> {
+        (self.unpriced_calls == 0).then_some(self.cost)
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.calls == 0 {
+            return formatter.write_str("no model calls");
+        }
+        let Tokens { input, cache_read, output, .. } = self.tokens;
+        let calls = crate::text::count(self.calls as usize, "model call");
+        let cost = self.known_cost().map_or("price unknown".to_owned(), |cost| cost.to_string());
+        write!(formatter, "{calls}, {input} tokens in ({cache_read} cached), {output} out, {cost}")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub head: Option<Sha>,
+    pub model: Option<String>,
+    pub fail_on: Severity,
+    /// Why the operator had no model read this change.
+    pub checks_only: Option<String>,
+    pub problems: Vec<Problem>,
+    /// What the change does, in the reviewer's words: one entry for each batch.
+    pub walkthrough: Vec<String>,
+    /// The ledger after this round.
+    pub findings: Vec<Entry>,
+    /// Neither confirmed nor refuted. They are shown, but stay outside the gate.
+    pub unsure: Vec<Finding>,
+    pub dropped: Vec<Dropped>,
+    pub files: Vec<FileReport>,
+    pub usage: Usage,
+}
+
+impl Report {
+    /// Most severe first.
+    pub fn open(&self) -> Vec<&Entry> {
+        let mut open: Vec<&Entry> = self.findings.iter().filter(|entry| entry.state == State::Open).collect();
+        open.sort_by_key(|entry| (std::cmp::Reverse(entry.finding.severity), entry.id));
+        open
+    }
+
+    pub fn open_from(&self, severity: Severity) -> usize {
+        self.open().iter().filter(|entry| entry.finding.severity >= severity).count()
+    }
+
+    pub fn files_with(&self, status: FileStatus) -> Vec<&FileReport> {
+        self.files.iter().filter(|file| file.status == status).collect()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.problems.is_empty() && self.files_with(FileStatus::NotReviewed).is_empty()
+    }
+}
+
+#[cfg(test)]
+pub(crate) fn sample(findings: Vec<Finding>, files: &[(&str, FileStatus)]) -> Report {
+    let mut ledger = crate::ledger::Ledger::default();
+    ledger.apply(crate::ledger::Proposal { found: findings, ..Default::default() }, &Default::default(), |_| None);
+    let file = |(path, status): &(&str, FileStatus)| FileReport {
+        path: (*path).into(),
+        status: *status,
+        reason: (*status != FileStatus::Reviewed).then(|| "a reason".into()),
+    };
+    Report {
+        head: None,
+        model: None,
+        fail_on: Severity::Major,
+        checks_only: None,
+        problems: Vec::new(),
+        walkthrough: Vec::new(),
+        findings: ledger.entries,
+        unsure: Vec::new(),
+        dropped: Vec::new(),
+        files: files.iter().map(file).collect(),
+        usage: Usage::default(),
+    }
+}

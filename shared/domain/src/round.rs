@@ -1,0 +1,130 @@
+//! A round is a set of tasks with dependencies. A finished task may add more.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::job::{Job, RoundId, TaskId, TaskRef};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Snapshot,
+    Review,
+    Verify,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub step: Step,
+    /// Tasks or milestones that must be done first.
+    pub after: Vec<TaskId>,
+}
+
+impl Task {
+    /// Every round starts with this task.
+    pub fn first() -> Self {
+        Self { id: TaskId("plan".into()), step: Step::Snapshot, after: Vec::new() }
+    }
+
+    pub fn job(&self, round: &RoundId) -> Job {
+        let at = TaskRef { round: round.clone(), task: self.id.clone() };
+        match self.step {
+            Step::Snapshot => Job::Snapshot(at),
+            Step::Review => Job::Review(at),
+            Step::Verify => Job::Verify(at),
+        }
+    }
+}
+
+/// What is stored when a task ends or a milestone is reached.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Done {
+    pub adds: Vec<Task>,
+}
+
+pub struct Progress {
+    tasks: Vec<Task>,
+    done: BTreeSet<TaskId>,
+}
+
+impl Progress {
+    pub fn new(done: impl IntoIterator<Item = (TaskId, Done)>) -> Self {
+        let mut progress = Self { tasks: vec![Task::first()], done: BTreeSet::new() };
+        for (id, Done { adds }) in done {
+            progress.done.insert(id);
+            progress.tasks.extend(adds);
+        }
+        progress
+    }
+
+    pub fn is_done(&self, task: &TaskId) -> bool {
+        self.done.contains(task)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.tasks.iter().all(|task| self.is_done(&task.id))
+    }
+
+    /// Tasks done, and tasks known so far.
+    pub fn counts(&self) -> (usize, usize) {
+        (self.tasks.iter().filter(|task| self.is_done(&task.id)).count(), self.tasks.len())
+    }
+
+    /// The jobs that are due now that `ended` is done: the tasks that waited for it, or publishing once all are done.
+    /// The first task wakes every task that can run, so running it again restarts a round that lost a job.
+    pub fn due(&self, round: &RoundId, ended: &TaskId) -> Vec<Job> {
+        if self.is_finished() {
+            return vec![Job::Publish(round.subject.clone())];
+        }
+        let is_woken = |task: &Task| *ended == Task::first().id || task.after.contains(ended);
+        let can_run = |task: &Task| !self.is_done(&task.id) && task.after.iter().all(|earlier| self.is_done(earlier));
+        self.tasks.iter().filter(|task| is_woken(task) && can_run(task)).map(|task| task.job(round)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::job::Subject;
+
+    fn task(id: String, step: Step, after: &TaskId) -> Task {
+        Task { id: TaskId(id), step, after: vec![after.clone()] }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        /// Jobs run in any order, and some run twice.
+        #[test]
+        fn publishing_comes_after_every_task(batches in 0usize..6, picks: [(prop::sample::Index, bool); 20]) {
+            let round = RoundId { subject: Subject("s".into()), number: 1 };
+            let mut done = BTreeMap::new();
+            let mut queue = vec![Task::first().job(&round)];
+            let mut picks = picks.into_iter();
+            let mut published = 0;
+            while !queue.is_empty() {
+                let (index, again) = picks.next().map_or((0, false), |(index, again)| (index.index(queue.len()), again));
+                let job = if again { queue[index].clone() } else { queue.remove(index) };
+                let (id, adds) = match job {
+                    Job::Snapshot(at) => (at.task.clone(), (0..batches).map(|n| task(format!("r{n}"), Step::Review, &at.task)).collect()),
+                    Job::Review(at) => (at.task.clone(), vec![task(format!("v{}", at.task.0), Step::Verify, &at.task)]),
+                    Job::Verify(at) => (at.task, Vec::new()),
+                    _ => {
+                        prop_assert_eq!(done.len(), 1 + 2 * batches);
+                        published += 1;
+                        continue;
+                    }
+                };
+                done.entry(id.clone()).or_insert(Done { adds });
+                queue.extend(Progress::new(done.clone()).due(&round, &id));
+            }
+            prop_assert!(published > 0);
+        }
+    }
+}
