@@ -1,0 +1,9 @@
+mod answers;
+mod contracts;
+mod every_host;
+mod fake_github;
+mod gitea;
+mod github;
+mod pull_url;
+mod support;
+mod webhook;

@@ -1,0 +1,261 @@
+//! A real Gitea on loopback, with one private repository. It is killed when dropped.
+
+mod client;
+mod process;
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use argus_domain::host::HostKind;
+use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use reqwest::Method;
+use serde_json::{Value, json};
+use url::Url;
+use url::form_urlencoded::byte_serialize;
+
+use self::client::{Client, eventually};
+use self::process::{PASSWORD, Process};
+use crate::git::Repo;
+use crate::host::{
+    AUTHOR, BOT, DEFAULT_BRANCH, Encoding, MAINTAINER, REPO, SeenComment, SeenInline, SeenStatus, TestHost,
+};
+use crate::tools::installed;
+
+/// A title that starts so makes a draft.
+const DRAFT_PREFIX: &str = "WIP: ";
+
+pub struct Gitea {
+    process: Process,
+    client: Client,
+    token: String,
+    has_commits: AtomicBool,
+    last_hook: AtomicU64,
+}
+
+impl Gitea {
+    /// `None` if Gitea is not installed.
+    pub async fn start() -> Option<Self> {
+        Self::start_under("").await
+    }
+
+    /// Served under a path, such as `/code`.
+    pub async fn start_under(prefix: &str) -> Option<Self> {
+        let mut process = Process::start(&installed("gitea/bin/gitea")?, prefix).await;
+        let client = Client::new(&process.address);
+        eventually("Gitea to start", || {
+            process.assert_running();
+            client.try_get("version")
+        })
+        .await;
+
+        let (owner, name) = REPO.split_once('/').unwrap();
+        client.send(MAINTAINER, Method::POST, "orgs", json!({ "username": owner })).await;
+        let repo = json!({ "name": name, "private": true, "default_branch": DEFAULT_BRANCH });
+        client.send(MAINTAINER, Method::POST, &format!("orgs/{owner}/repos"), repo).await;
+        for user in [AUTHOR, BOT] {
+            let email = format!("{user}@example.com");
+            let account =
+                json!({ "username": user, "email": email, "password": PASSWORD, "must_change_password": false });
+            client.send(MAINTAINER, Method::POST, "admin/users", account).await;
+            let membership = in_repo(&format!("collaborators/{user}"));
+            client.send(MAINTAINER, Method::PUT, &membership, json!({ "permission": "write" })).await;
+        }
+        let mut gitea = Self { process, client, token: String::new(), has_commits: false.into(), last_hook: 0.into() };
+        gitea.token = gitea.token_with(&["read:user", "write:issue", "write:repository"]).await;
+        Some(gitea)
+    }
+
+    /// Another token of the bot's.
+    pub async fn token_with(&self, scopes: &[&str]) -> String {
+        let token = json!({ "name": scopes.join(" "), "scopes": scopes });
+        text(&self.client.send(BOT, Method::POST, &format!("users/{BOT}/tokens"), token).await["sha1"])
+    }
+
+    /// Submits a review with no comments on lines.
+    pub async fn review_as_other(&self, number: u64, body: &str) {
+        self.review(MAINTAINER, number, json!({ "event": "COMMENT", "body": body })).await;
+    }
+
+    /// Gitea counts it among the reviews, but does not show it to the bot.
+    pub async fn leave_pending_review_as_other(&self, number: u64, body: &str) {
+        self.review(MAINTAINER, number, json!({ "event": "PENDING", "body": body })).await;
+    }
+
+    async fn review(&self, user: &str, number: u64, review: Value) {
+        self.client.send(user, Method::POST, &in_repo(&format!("pulls/{number}/reviews")), review).await;
+    }
+
+    async fn edit(&self, number: u64, change: Value) {
+        self.client.send(AUTHOR, Method::PATCH, &in_repo(&format!("pulls/{number}")), change).await;
+    }
+
+    async fn submitted_reviews(&self, number: u64) -> Vec<Value> {
+        let mut reviews = self.client.list(&in_repo(&format!("pulls/{number}/reviews"))).await;
+        reviews.retain(|review| review["state"] != "PENDING");
+        reviews
+    }
+
+    fn git(&self, repo: &Repo, command: &str, argument: &str) -> String {
+        let basic = BASE64_STANDARD.encode(format!("{AUTHOR}:{PASSWORD}"));
+        let url = format!("{}/{REPO}.git", self.process.address);
+        repo.git(&["-c", &format!("http.extraHeader=Authorization: Basic {basic}"), command, &url, argument])
+    }
+
+    /// Pushes, and waits for what Gitea does afterwards.
+    async fn push_one(&self, repo: &Repo, branch: &str) {
+        let reference = format!("refs/heads/{branch}");
+        let head = repo.git(&["rev-parse", &reference]);
+        self.git(repo, "push", &format!("+{reference}:{reference}"));
+        let path = in_repo(&format!("branches/{}", byte_serialize(branch.as_bytes()).collect::<String>()));
+        eventually("the branch", || async {
+            self.client.try_get(&path).await.filter(|found| found["commit"]["id"] == head)
+        })
+        .await;
+        for pull in self.client.list(&in_repo("pulls")).await.iter().filter(|pull| pull["head"]["ref"] == branch) {
+            let head_ref = format!("refs/pull/{}/head", pull["number"]);
+            eventually(&head_ref, || async { self.git(repo, "ls-remote", &head_ref).starts_with(&head).then_some(()) })
+                .await;
+        }
+    }
+}
+
+#[async_trait]
+impl TestHost for Gitea {
+    fn kind(&self) -> HostKind {
+        HostKind::Gitea
+    }
+
+    fn address(&self) -> Url {
+        self.process.address.parse().unwrap()
+    }
+
+    fn token(&self) -> String {
+        self.token.clone()
+    }
+
+    fn pull_url(&self, number: u64) -> String {
+        format!("{}/{REPO}/pulls/{number}", self.process.address)
+    }
+
+    async fn push(&self, repo: &Repo, branch: &str) {
+        // The first branch to arrive becomes the default one.
+        if !self.has_commits.swap(true, Ordering::Relaxed) && branch != DEFAULT_BRANCH {
+            self.push_one(repo, DEFAULT_BRANCH).await;
+        }
+        self.push_one(repo, branch).await;
+    }
+
+    async fn open(&self, repo: &Repo, branch: &str, target: &str, title: &str) -> u64 {
+        self.push(repo, target).await;
+        self.push(repo, branch).await;
+        let pull = json!({ "head": branch, "base": target, "title": title });
+        self.client.send(AUTHOR, Method::POST, &in_repo("pulls"), pull).await["number"].as_u64().unwrap()
+    }
+
+    async fn set_draft(&self, number: u64, is_draft: bool) {
+        let title = text(&self.client.get(&in_repo(&format!("pulls/{number}"))).await["title"]);
+        let prefix = if is_draft { DRAFT_PREFIX } else { "" };
+        self.edit(number, json!({ "title": format!("{prefix}{}", title.trim_start_matches(DRAFT_PREFIX)) })).await;
+    }
+
+    async fn close(&self, number: u64) {
+        self.edit(number, json!({ "state": "closed" })).await;
+    }
+
+    async fn reopen(&self, number: u64) {
+        self.edit(number, json!({ "state": "open" })).await;
+    }
+
+    async fn retarget(&self, number: u64, branch: &str) {
+        self.edit(number, json!({ "base": branch })).await;
+    }
+
+    async fn protect(&self, branch: &str) {
+        let rule = json!({ "rule_name": branch, "enable_push": true, "enable_force_push": true });
+        self.client.send(MAINTAINER, Method::POST, &in_repo("branch_protections"), rule).await;
+    }
+
+    async fn add_webhook_as(&self, url: &str, secret: &str, encoding: Encoding) {
+        let content_type = if encoding == Encoding::Json { "json" } else { "form" };
+        let config = json!({ "url": url, "secret": secret, "content_type": content_type });
+        // This one name stands for all events of pull requests, their comments and their reviews.
+        let hook = json!({ "type": "gitea", "active": true, "events": ["pull_request"], "config": config });
+        let hook = self.client.send(MAINTAINER, Method::POST, &in_repo("hooks"), hook).await;
+        self.last_hook.store(hook["id"].as_u64().unwrap(), Ordering::Relaxed);
+    }
+
+    async fn redeliver_last_webhook(&self) {
+        self.client.replay(self.last_hook.load(Ordering::Relaxed)).await;
+    }
+
+    async fn comment_as_other(&self, number: u64, body: &str) {
+        let path = in_repo(&format!("issues/{number}/comments"));
+        self.client.send(MAINTAINER, Method::POST, &path, json!({ "body": body })).await;
+    }
+
+    async fn delete_comment(&self, id: u64) {
+        self.client.send(MAINTAINER, Method::DELETE, &in_repo(&format!("issues/comments/{id}")), Value::Null).await;
+    }
+
+    async fn leave_pending_review(&self, number: u64, body: &str, comments: &[(&str, u32, &str)]) {
+        let comments =
+            comments.iter().map(|(path, line, body)| json!({ "path": path, "new_position": line, "body": body }));
+        self.review(BOT, number, json!({ "event": "PENDING", "body": body, "comments": Value::from_iter(comments) }))
+            .await;
+    }
+
+    async fn comments(&self, number: u64) -> Vec<SeenComment> {
+        let comments = oldest_first(self.client.get(&in_repo(&format!("issues/{number}/comments"))).await);
+        let seen = comments.iter().map(|comment| SeenComment {
+            id: comment["id"].as_u64().unwrap(),
+            author: text(&comment["user"]["login"]),
+            body: text(&comment["body"]),
+        });
+        seen.collect()
+    }
+
+    async fn inline_comments(&self, number: u64) -> Vec<SeenInline> {
+        let mut seen = Vec::new();
+        for review in self.submitted_reviews(number).await {
+            let comments =
+                self.client.get(&in_repo(&format!("pulls/{number}/reviews/{}/comments", review["id"]))).await;
+            seen.extend(oldest_first(comments).iter().map(|comment| SeenInline {
+                author: text(&comment["user"]["login"]),
+                path: text(&comment["path"]),
+                start_line: None,
+                line: comment["position"].as_u64().unwrap() as u32,
+                commit: text(&review["commit_id"]),
+                body: text(&comment["body"]),
+            }));
+        }
+        seen
+    }
+
+    async fn review_count(&self, number: u64) -> usize {
+        self.submitted_reviews(number).await.len()
+    }
+
+    async fn statuses(&self, sha: &str) -> Vec<SeenStatus> {
+        let statuses = oldest_first(self.client.list(&in_repo(&format!("statuses/{sha}"))).await.into());
+        let seen = statuses.iter().map(|status| SeenStatus {
+            context: text(&status["context"]),
+            state: text(&status["status"]),
+            description: text(&status["description"]),
+        });
+        seen.collect()
+    }
+}
+
+fn in_repo(path: &str) -> String {
+    format!("repos/{REPO}/{path}")
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap().to_owned()
+}
+
+fn oldest_first(list: Value) -> Vec<Value> {
+    let mut items: Vec<Value> = serde_json::from_value(list).unwrap();
+    items.sort_by_key(|item| item["id"].as_u64());
+    items
+}

@@ -1,0 +1,227 @@
+//! The REST endpoints, with the limits that GitHub sets.
+
+use std::mem::take;
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::LINK;
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+
+use super::request::{Call, Refusal};
+use super::state::{Review, ReviewComment, State, User};
+use crate::host::{REPO, SeenStatus};
+
+const MAX_BODY_CHARACTERS: usize = 65_536;
+const MAX_DESCRIPTION_CHARACTERS: usize = 140;
+const MAX_STATUSES: usize = 1000;
+const DEFAULT_PAGE: usize = 30;
+const MAX_PAGE: usize = 100;
+
+type Answer = Result<Response, Refusal>;
+
+pub fn route(state: &mut State, call: &Call) -> Answer {
+    let segments: Vec<&str> = call.segments.iter().map(String::as_str).collect();
+    let path = match segments[..] {
+        ["user"] if state.viewer == User::APP => return Err(not_for_this_token()),
+        ["user"] => return ok(json!(state.viewer)),
+        ["repos", owner, name, ref path @ ..] if REPO.eq_ignore_ascii_case(&format!("{owner}/{name}")) => path,
+        _ => return Err(Refusal::not_found()),
+    };
+    let body = call.body.as_ref().unwrap_or(&Value::Null);
+    match (call.method.as_str(), path) {
+        ("GET", ["branches", name @ ..]) => {
+            let name = name.join("/");
+            let tip = state.branches.get(&name).ok_or_else(|| Refusal::new(404, "Branch not found"))?;
+            ok(json!({ "name": name, "commit": { "sha": tip }, "protected": state.protected.contains(&name) }))
+        }
+        ("POST", ["statuses", sha]) => create_status(state, sha, body),
+        ("PATCH", ["issues", "comments", id]) => edit_comment(state, id, body),
+        (method, [kind, number, rest @ ..]) => {
+            let number = number.parse().ok().filter(|number| state.pulls.contains_key(number));
+            let number = number.ok_or_else(Refusal::not_found)?;
+            match (method, *kind, rest) {
+                ("GET", "pulls", []) => read_pull(state, number, call),
+                ("GET", "issues", ["comments"]) => {
+                    let comments = state.comments.iter().filter(|comment| comment.pull == number);
+                    page(state, call, comments.map(|comment| json!(comment)))
+                }
+                ("POST", "issues", ["comments"]) => {
+                    let comment = state.add_comment(number, state.viewer, comment_body(&body["body"])?);
+                    unless_lost(&mut state.faults.lose_comment_answer, StatusCode::CREATED, comment)
+                }
+                // With the viewer's pending comments, since GitHub does not promise to leave them out.
+                ("GET", "pulls", ["comments"]) => {
+                    page(state, call, visible(state, number).flat_map(|review| state.review_comments_json(review)))
+                }
+                ("GET", "pulls", ["reviews"]) => page(state, call, visible(state, number).map(|review| json!(review))),
+                ("POST", "pulls", ["reviews"]) => create_review(state, number, body),
+                ("GET", "pulls", ["reviews", id, "comments"]) => {
+                    page(state, call, state.review_comments_json(find_review(state, number, id)?).into_iter())
+                }
+                ("DELETE", "pulls", ["reviews", id]) => delete_review(state, number, id),
+                _ => Err(Refusal::not_found()),
+            }
+        }
+        _ => Err(Refusal::not_found()),
+    }
+}
+
+fn read_pull(state: &mut State, number: u64, call: &Call) -> Answer {
+    // GitHub does so for a large change, so nothing may depend on this media type.
+    if call.accept.contains("diff") || call.accept.contains("patch") {
+        return Err(Refusal::new(406, "Sorry, the diff exceeded the maximum number of lines (20000)"));
+    }
+    let mut pull = state.pull_json(number);
+    let previous = &state.pulls[&number].previous_head;
+    if state.faults.stale_reads > 0 && !previous.is_empty() {
+        state.faults.stale_reads -= 1;
+        pull["head"]["sha"] = json!(previous);
+    }
+    ok(pull)
+}
+
+fn edit_comment(state: &mut State, id: &str, body: &Value) -> Answer {
+    let comment = state.comments.iter_mut().find(|comment| comment.id.to_string() == id);
+    let comment = comment.ok_or_else(Refusal::not_found)?;
+    // Whoever may write to a repository may edit anyone's comment in it.
+    comment.body = comment_body(&body["body"])?.to_owned();
+    let (number, comment) = (comment.pull, json!(comment));
+    state.announce_comment("edited", number, &comment);
+    ok(comment)
+}
+
+fn create_review(state: &mut State, number: u64, body: &Value) -> Answer {
+    let review_state = match body["event"].as_str() {
+        None => "PENDING",
+        Some("COMMENT") => "COMMENTED",
+        Some(_) if state.viewer == User::AUTHOR => {
+            return Err(Refusal::invalid("Can not approve or request changes on your own pull request"));
+        }
+        Some("APPROVE") => "APPROVED",
+        Some(_) => "CHANGES_REQUESTED",
+    };
+    let text = body["body"].as_str().unwrap_or_default();
+    if !text.is_empty() || matches!(review_state, "COMMENTED" | "CHANGES_REQUESTED") {
+        comment_body(&body["body"])?;
+    }
+    if visible(state, number).any(Review::is_pending) {
+        return Err(Refusal::invalid("User can only have one pending review per pull request"));
+    }
+    let head = &state.pulls[&number].head;
+    let commit = body["commit_id"].as_str().unwrap_or(head).to_owned();
+    if !state.storage.is_in_history(&commit, head) {
+        return Err(Refusal::invalid("The commitOID is not part of the pull request"));
+    }
+    let mut comments = Vec::new();
+    for comment in body["comments"].as_array().into_iter().flatten() {
+        comment_body(&comment["body"])?;
+        let comment = serde_json::from_value(comment.clone()).map_err(|error| Refusal::invalid(&error.to_string()))?;
+        check_place(state, number, &commit, &comment).map_err(Refusal::invalid)?;
+        comments.push(comment);
+    }
+    let (id, user, body) = (state.new_id(), state.viewer, text.to_owned());
+    let review =
+        state.add_review(Review { id, pull: number, user, state: review_state, body, commit_id: commit, comments });
+    unless_lost(&mut state.faults.lose_review_answer, StatusCode::OK, review)
+}
+
+fn check_place(state: &State, number: u64, commit: &str, comment: &ReviewComment) -> Result<(), &'static str> {
+    let hunks = state.storage.hunks(&state.branches[&state.pulls[&number].target], commit, &comment.path);
+    let hunks =
+        hunks.filter(|_| !state.faults.refused_paths.contains(&comment.path)).ok_or("Path could not be resolved")?;
+    let hunk_of = |line: u32, side: &Option<String>| {
+        let found = hunks.iter().position(|hunk| match side.as_deref() {
+            Some("LEFT") => hunk.left.contains(&line),
+            Some("RIGHT") | None => hunk.right.contains(&line),
+            Some(_) => false,
+        });
+        found.ok_or("Line could not be resolved")
+    };
+    let hunk = hunk_of(comment.line, &comment.side)?;
+    match comment.start_line {
+        Some(start) if start >= comment.line => Err("Start line must precede the end line"),
+        Some(start) if hunk_of(start, &comment.start_side)? != hunk => Err("Start line must be part of the same hunk"),
+        _ => Ok(()),
+    }
+}
+
+fn delete_review(state: &mut State, number: u64, id: &str) -> Answer {
+    let review = find_review(state, number, id)?;
+    if !review.is_pending() {
+        return Err(Refusal::invalid("Can not delete a non-pending pull request review"));
+    }
+    let (id, review) = (review.id, json!(review));
+    state.reviews.retain(|review| review.id != id);
+    ok(review)
+}
+
+fn create_status(state: &mut State, sha: &str, body: &Value) -> Answer {
+    if state.faults.refuse_statuses {
+        return Err(not_for_this_token());
+    }
+    let field = |name: &str, default: &str| body[name].as_str().unwrap_or(default).to_owned();
+    let status = SeenStatus {
+        context: field("context", "default"),
+        state: field("state", ""),
+        description: field("description", ""),
+    };
+    if !state.storage.has_commit(sha) {
+        return Err(Refusal::new(422, &format!("No commit found for SHA: {sha}")));
+    }
+    if status.description.chars().count() > MAX_DESCRIPTION_CHARACTERS {
+        return Err(Refusal::invalid("description is too long (maximum is 140 characters)"));
+    }
+    if status.description.chars().any(|character| character.len_utf8() == 4) {
+        return Err(Refusal::invalid("description doesn't accept 4-byte Unicode"));
+    }
+    let statuses = state.statuses.entry(sha.to_owned()).or_default();
+    if statuses.iter().filter(|earlier| earlier.context == status.context).count() >= MAX_STATUSES {
+        return Err(Refusal::invalid("This SHA and context has reached the maximum number of statuses."));
+    }
+    statuses.push(status);
+    Ok((StatusCode::CREATED, Json(json!({ "id": state.new_id() }))).into_response())
+}
+
+/// Only its writer sees a pending review.
+fn visible(state: &State, number: u64) -> impl Iterator<Item = &Review> {
+    state
+        .reviews
+        .iter()
+        .filter(move |review| review.pull == number && (!review.is_pending() || review.user == state.viewer))
+}
+
+fn find_review<'a>(state: &'a State, number: u64, id: &str) -> Result<&'a Review, Refusal> {
+    visible(state, number).find(|review| review.id.to_string() == id).ok_or_else(Refusal::not_found)
+}
+
+fn comment_body(body: &Value) -> Result<&str, Refusal> {
+    match body.as_str().unwrap_or_default() {
+        body if body.trim().is_empty() => Err(Refusal::invalid("Body cannot be blank")),
+        body if body.chars().count() > MAX_BODY_CHARACTERS => {
+            Err(Refusal::invalid("Body is too long (maximum is 65536 characters)"))
+        }
+        body => Ok(body),
+    }
+}
+
+fn page(state: &State, call: &Call, items: impl Iterator<Item = Value>) -> Answer {
+    let number = |name| call.query.iter().find(|(key, _)| key == name).and_then(|(_, value)| value.parse().ok());
+    let (size, page) = (number("per_page").unwrap_or(DEFAULT_PAGE).min(MAX_PAGE), number("page").unwrap_or(1).max(1));
+    let mut items = items.skip((page - 1) * size);
+    let shown: Value = items.by_ref().take(size).collect();
+    let next = format!("{}/api/v3/{}?per_page={size}&page={}", state.address, call.segments.join("/"), page + 1);
+    Ok((items.next().map(|_| [(LINK, format!("<{next}>; rel=\"next\""))]), Json(shown)).into_response())
+}
+
+fn unless_lost(lose: &mut bool, status: StatusCode, stored: Value) -> Answer {
+    if take(lose) { Err(Refusal::new(502, "Server Error")) } else { Ok((status, Json(stored)).into_response()) }
+}
+
+fn not_for_this_token() -> Refusal {
+    Refusal::new(403, "Resource not accessible by integration")
+}
+
+fn ok(body: Value) -> Answer {
+    Ok(Json(body).into_response())
+}
