@@ -8,4 +8,5 @@ pub mod llama;
 pub mod ministack;
 pub mod model;
 pub mod server;
+pub mod stack;
 pub mod tools;

@@ -1,0 +1,72 @@
+"""Prints medians of Argus's own time and peak memory, on Linux.
+
+A review runs cold, with a new home folder, against a model on loopback that answers at once and finds nothing.
+Intake is timed from exec to its answer to one signed webhook. Its secret and queue are on loopback over plain HTTP,
+so the figure leaves out Lambda's own start, TLS and the network.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from support.bench import changes, intake, reviewers
+from support.command import BadInput, Failure, binary, cargo_build
+
+COLUMNS = {"time ms": 1, "peak MiB": 1, "calls": 0, "sent kB": 1}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    option = parser.add_argument
+    option("--binaries", type=Path, metavar="DIR", help="take argus and argus-fn-intake from here, and build nothing")
+    option("--repo", type=Path, metavar="DIR", help="also review a commit of this repository")
+    option("--commit", action="append", default=[], metavar="SHA", help="may be repeated (default: HEAD)")
+    option("--ocr", type=Path, metavar="PATH", help="also run this Open Code Review binary")
+    option("--runs", type=int, default=9, metavar="N", help="default: 9")
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+    if options.commit and not options.repo:
+        parser.error("--commit needs --repo")
+    return options
+
+
+def print_medians(name: str, runs: list[dict[str, float]]) -> None:
+    cells = (f"{statistics.median(run[column] for run in runs):10.{COLUMNS[column]}f}" for column in runs[0])
+    print(f"  {name:18}{''.join(cells)}", flush=True)
+
+
+def compare(title: str, tree: Path, rivals: list[reviewers.Reviewer], runs: int) -> None:
+    print(f"{title}: {changes.git(tree, 'diff', '--shortstat', 'base', 'change')}", flush=True)
+    # They take turns, so that a busy moment slows all alike.
+    rounds = [[reviewers.measure(reviewer, tree) for reviewer in rivals] for _ in range(runs)]
+    for index, reviewer in enumerate(rivals):
+        print_medians(reviewer.name, [figures[index] for figures in rounds])
+
+
+def main() -> None:
+    options = parse_options()
+    if sys.platform != "linux" or not reviewers.GNU_TIME.exists():
+        raise Failure("this needs Linux and GNU time", "install the package `time`")
+    if options.ocr and not options.ocr.is_file():
+        raise BadInput(f"there is no file {options.ocr}", "give --ocr the path of the opencodereview binary")
+    folder = options.binaries or cargo_build("--release", "--package=argus-review", "--package=argus-fn-intake")
+    function = binary(folder, "argus-fn-intake")
+    rivals: list[reviewers.Reviewer] = [reviewers.Argus("Argus", binary(folder, "argus"))]
+    if options.ocr:
+        rivals.append(reviewers.OpenCodeReview("Open Code Review", options.ocr.resolve()))
+
+    with tempfile.TemporaryDirectory(prefix="argus-bench-") as scratch:
+        trees = {
+            "Small change": changes.generate(Path(scratch, "small"), files=40, changed_files=2, edits_per_file=3),
+            "Large change": changes.generate(Path(scratch, "large"), files=1000, changed_files=100, edits_per_file=10),
+        }
+        for index, commit in enumerate((options.commit or ["HEAD"]) if options.repo else []):
+            trees[f"Commit {commit}"] = changes.check_out(Path(scratch, str(index)), options.repo, commit)
+        print(f"{f'Median of {options.runs}':20}{''.join(f'{column:>10}' for column in COLUMNS)}")
+        for title, tree in trees.items():
+            compare(title, tree, rivals, options.runs)
+    print("One webhook, from exec to the answer")
+    print_medians("intake", [intake.measure(function) for _ in range(options.runs)])

@@ -1,0 +1,37 @@
+"""Has the `argus` binary check the settings, so that there is one parser."""
+
+import json
+import subprocess
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.command import BadInput, Failure
+from support.deploy.plan import Model
+
+
+@dataclass(frozen=True)
+class Settings:
+    as_json: str
+    model: Model | None
+
+
+def check(argus: Path, file: Path | None, names: Iterable[str]) -> Settings:
+    """Argus learns which keys there are and never their values. It runs apart from this shell's own settings."""
+    environment = {name: "placeholder" for name in names if name.endswith("_API_KEY")}
+    if file:
+        environment["ARGUS_CONFIG"] = str(file.absolute())
+    command = [str(argus), "config", "--format", "json"]
+    try:
+        # From the root folder, where no repository's settings are in reach.
+        checked = subprocess.run(command, cwd="/", env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError as error:
+        raise Failure(f"cannot run {argus}: {error.strerror}", "it must be built for this machine") from None
+    if checked.returncode:
+        raise BadInput(f"the settings were refused:\n{checked.stderr.decode(errors='replace').rstrip()}")
+    answer = json.loads(checked.stdout)
+    model = answer["model"]
+    return Settings(
+        json.dumps(answer["settings"], indent=2),
+        model and Model(model["keyName"] or "", model["origin"], model["keyRequired"]),
+    )
