@@ -13,6 +13,7 @@ pub struct Request {
     pub answer_schema: Value,
     pub messages: Vec<Message>,
     /// When false the tools are still sent, so that the prefix stays the same, but the model is told to call none.
+    /// Anthropic does not read messages from its cache across a change of this.
     pub may_use_tools: bool,
     pub max_output_tokens: u32,
 }

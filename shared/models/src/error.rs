@@ -55,7 +55,7 @@ impl ModelError {
                 "try again; if it goes on, look at the provider's status or the server's log".to_owned()
             }
             Self::ContextOverflow { .. } => {
-                "set ARGUS_MODEL to a model with a larger context window, or review a smaller change".to_owned()
+                "set ARGUS_MODEL to a model with a larger context window, or lower its maxOutputTokens".to_owned()
             }
             Self::Rejected { message, .. } if message.contains("_tokens") => {
                 "lower the model's maxOutputTokens setting".to_owned()

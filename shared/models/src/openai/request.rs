@@ -4,7 +4,7 @@ use argus_domain::model::{ModelChoice, Provider};
 use argus_domain::text::digest;
 use serde_json::{Value, json};
 
-use crate::conversation::{Request, Tool, ToolCall, Turn};
+use crate::conversation::{Request, ToolCall, Turn};
 use crate::dialect::Dialect;
 use crate::prompt::{Content, NOTHING, Piece, Prompt, is_blank, text_block};
 
@@ -26,7 +26,7 @@ pub fn body(choice: &ModelChoice, dialect: Dialect, request: &Request) -> Value 
         body["session_id"] = json!(routing_key(&prompt));
     }
     if !prompt.tools.is_empty() {
-        body["tools"] = prompt.tools.iter().map(|tool: &Tool| json!({"type": "function", "function": tool})).collect();
+        body["tools"] = prompt.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
     }
     if prompt.forbids_tools {
         body["tool_choice"] = json!("none");

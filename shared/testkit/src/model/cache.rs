@@ -29,13 +29,13 @@ impl Cache {
     /// The input side of the request's usage.
     pub fn read(&self, asked: &Asked) -> Tokens {
         let (prefixes, text) = (prefixes(asked), asked.text());
-        let (read, written) = match prefixes.iter().rfind(|prefix| prefix.is_marked) {
+        let (read, stored) = match prefixes.iter().rfind(|prefix| prefix.is_marked) {
             Some(last_mark) => {
                 let marks = (0..prefixes.len()).filter(|position| prefixes[*position].is_marked);
                 let in_reach = marks.flat_map(|mark| &prefixes[mark.saturating_sub(LOOKBACK_BLOCKS)..=mark]);
                 let hits = in_reach.filter(|prefix| self.marked.contains(&prefix.hash));
                 let read = hits.map(|prefix| prefix.bytes).max().unwrap_or_default();
-                (read, last_mark.bytes - read)
+                (read, last_mark.bytes)
             }
             None => {
                 let earlier = self.automatic.iter().filter(|(model, _)| asked.body["model"] == **model);
@@ -44,7 +44,8 @@ impl Cache {
             }
         };
         let tokens = |bytes: usize| (bytes / BYTES_PER_TOKEN) as u64;
-        Tokens { input: tokens(text.len()), cache_read: tokens(read), cache_write: tokens(written), output: 0 }
+        let cache_write = tokens(stored).saturating_sub(tokens(read));
+        Tokens { input: tokens(text.len()), cache_read: tokens(read), cache_write, output: 0 }
     }
 
     pub fn write(&mut self, asked: &Asked) {
@@ -60,7 +61,10 @@ fn prefixes(asked: &Asked) -> Vec<Prefix> {
     let mut prefixes = Vec::new();
     for block in asked.blocks() {
         let rendered = block.rendered();
-        (hash, bytes) = (digest([&hash, &rendered]), bytes + rendered.len());
+        // Anthropic keeps the tools and the system text when `tool_choice` changes, but not the messages.
+        let is_tied = block.role == "user" && asked.protocol == Protocol::Anthropic;
+        let tool_choice = if is_tied { asked.body["tool_choice"].to_string() } else { String::new() };
+        (hash, bytes) = (digest([&hash, &tool_choice, &rendered]), bytes + rendered.len());
         let has_mark = ["cache_control", "prompt_cache_breakpoint"].iter().any(|mark| block.json.get(mark).is_some());
         prefixes.push(Prefix { hash: hash.clone(), bytes, is_marked: has_mark && bytes >= MIN_CACHED_BYTES });
     }
