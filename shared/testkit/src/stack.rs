@@ -43,21 +43,7 @@ impl<'a> Stack<'a> {
             format!("--{}-url={address}", host.route()),
         ];
         stack.printed = stack.run_script(&options, secrets).await;
-        stack.point_functions_here().await;
         stack
-    }
-
-    /// MiniStack gives a native function no endpoint of its own accord, and the SDK would call the real AWS.
-    async fn point_functions_here(&self) {
-        let functions = self.aws.url().join("2015-03-31/functions/").unwrap();
-        let listed: Value = self.client.get(functions.clone()).send().await.unwrap().json().await.unwrap();
-        for function in listed["Functions"].as_array().unwrap() {
-            let mut change = json!({ "Environment": function["Environment"] });
-            change["Environment"]["Variables"]["AWS_ENDPOINT_URL"] =
-                self.aws.url().origin().ascii_serialization().into();
-            let url = format!("{functions}{}/configuration", function["FunctionName"].as_str().unwrap());
-            self.client.put(url).json(&change).send().await.unwrap().error_for_status().unwrap();
-        }
     }
 
     pub async fn rotate(&self, name: &str, value: &str) {
