@@ -29,9 +29,11 @@ impl JobLoop<'_> {
             let attempt = message.attributes.get("ApproximateReceiveCount").and_then(|count| count.parse().ok());
             let body = message.body.as_deref().unwrap_or_default();
             if let Err(retry) = deliver(self.worker, &self.queue, body, attempt.unwrap_or(1), Some(deadline)).await {
-                self.postpone(message, retry.after).await;
-                // The rest go back unrun, or they would overtake it.
-                response.set_failures(messages[index..].iter().map(|rest| rest.message_id.clone().unwrap_or_default()));
+                // The rest go back unrun, or they would overtake it. Left hidden, they would block their groups.
+                for returned in &messages[index..] {
+                    self.postpone(returned, retry.after).await;
+                    response.add_failure(returned.message_id.clone().unwrap_or_default());
+                }
                 break;
             }
         }

@@ -175,3 +175,32 @@ fn remove(connection: &Connection, id: i64) -> rusqlite::Result<()> {
     let lane_and_group: (String, String) = connection.prepare_cached(REMOVE)?.query_row([id], |row| row.try_into())?;
     connection.prepare_cached(PROMOTE)?.execute(lane_and_group).map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::StatementStatus;
+
+    use super::*;
+
+    #[test]
+    fn a_long_queue_is_no_more_work_than_a_short_one() {
+        let steps = |length: usize| {
+            let connection = Connection::open_in_memory().unwrap();
+            connection.execute_batch(&MIGRATIONS.concat()).unwrap();
+            let message = |group: usize| Message { lane: Lane::Review, group: group.to_string(), body: String::new() };
+            // A group that is blocked, then jobs that are not yet due, then jobs that are.
+            insert(&connection, (0..length).map(|_| message(0)).chain((1..length).map(message)).collect()).unwrap();
+            connection.execute("UPDATE jobs SET due = 9 WHERE state = 'ready'", []).unwrap();
+            insert(&connection, (length..2 * length).map(message).collect()).unwrap();
+            connection.flush_prepared_statement_cache();
+
+            insert(&connection, vec![message(0)]).unwrap();
+            assert!(matches!(take(&connection, Lane::Review.name(), 5), Ok(Next::Job(_))));
+            remove(&connection, 1).unwrap();
+            [SEND, FIRST_READY, DUE_RETRY, TAKE, REMOVE, PROMOTE]
+                .map(|sql| connection.prepare_cached(sql).unwrap().get_status(StatementStatus::VmStep))
+        };
+        assert!(!steps(10).contains(&0));
+        assert_eq!(steps(10), steps(1000));
+    }
+}
