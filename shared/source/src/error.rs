@@ -58,7 +58,7 @@ impl SourceError {
             Self::Unreachable(_) => "check the host's address and the network, then try again",
             Self::Unfetchable(_) => "check the repository's address, and that the token may see it",
             Self::TooLarge(_) => "split the change, or keep build output and data out of it with `.gitignore`",
-            Self::Unreadable(_) => "`git fsck` shows whether the repository is damaged",
+            Self::Unreadable(_) => "`git fsck` shows damage; SHA-256 and reftable repositories are not supported",
             Self::BadPattern(_) => return None,
         };
         Some(hint.to_owned())

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gix::ObjectId;
-use gix::objs::{Find, FindExt, FindHeader};
+use gix::objs::{FindExt, FindHeader};
 use gix::revwalk::Graph;
 use gix::traverse::commit::Simple;
 use gix::traverse::commit::simple::{CommitTimeOrder, Sorting};
@@ -65,7 +65,7 @@ impl Ancestry {
 
 /// The messages of the last commits that `head` has and `target` lacks, oldest first.
 pub fn messages(objects: &Objects, head: ObjectId, target: ObjectId) -> Result<Vec<String>> {
-    let at_hand = |id: &gix::oid| !matches!(objects.try_find(id, &mut Vec::new()), Ok(None));
+    let at_hand = |id: &gix::oid| !matches!(objects.try_header(id), Ok(None));
     let newest_first = Sorting::ByCommitTime(CommitTimeOrder::NewestFirst);
     let mut messages = Vec::new();
     for commit in Simple::filtered([head], objects, at_hand).sorting(newest_first)?.hide([target])?.take(MAX_MESSAGES) {

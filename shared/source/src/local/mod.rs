@@ -51,8 +51,8 @@ fn discover(folder: &Path) -> Result<Repository> {
     let absent = || SourceError::NotARepository(folder.to_owned());
     let (found, _) = gix::discover::upwards(&folder.canonicalize().map_err(|_| absent())?).map_err(|_| absent())?;
     let (git_dir, work_tree) = found.into_repository_and_work_tree_directories();
-    // No program that the repository names is ever run, so one that another user owns is as safe as one's own.
-    let options = gix::open::Options::default().with_trust(gix::sec::Trust::Full);
+    // In CI the checkout often belongs to another user, and `gix` would then fail on files below our own size limit.
+    let options = gix::open::Options::default().config_overrides(["gitoxide.objects.allocLimitIfReducedTrust=0"]);
     Ok(options.open(work_tree.unwrap_or(git_dir))?)
 }
 

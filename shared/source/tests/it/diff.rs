@@ -185,6 +185,19 @@ fn a_file_over_the_limit_is_named_but_not_read() {
 }
 
 #[test]
+fn a_very_long_file_gets_one_edit_that_covers_all_its_changes() {
+    let long = "x\n".repeat(250_001);
+    let repo = branched(&[("grown", &long), ("spread", &format!("same\nold\n{long}old\nsame\n"))]);
+    repo.write("grown", format!("{long}x\n"));
+    repo.write("spread", format!("same\nnew\n{long}same\n"));
+    let edits: Vec<_> = changes(&snapshot(&repo, Scope::Working)).into_iter().flat_map(|file| file.edits).collect();
+    assert_eq!(
+        edits,
+        [Edit { old: 250_001..250_001, new: 250_001..250_002 }, Edit { old: 1..250_004, new: 1..250_003 }]
+    );
+}
+
+#[test]
 fn missing_objects_matter_only_where_they_changed() {
     let repo = branched(&[("deleted", "1\n"), ("same", "needle 2\n"), ("still/file", "needle 3\n")]);
     repo.git(&["rm", "deleted"]);
