@@ -1,1 +1,46 @@
-fn main() {}
+//! The `argus` command.
+
+mod arguments;
+mod commands;
+mod data;
+mod environment;
+mod exit;
+mod foreground;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::{Arguments, Command};
+use crate::environment::Environment;
+use crate::exit::{Exit, Failure};
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let exit = run(arguments.command, &Environment::read()).unwrap_or_else(|failure| {
+        output::error(&failure.problem);
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command, environment: &Environment) -> Result<Exit, Failure> {
+    // A single review mostly waits, and starts sooner without worker threads.
+    let mut runtime = match command {
+        Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = runtime.enable_all().build().map_err(|error| Failure::io("start", &error))?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Local(local) => commands::local::run(local, environment).await,
+            Command::Review(review) => commands::review::run(review, environment).await,
+            Command::Serve(serve) => commands::serve::run(serve, environment).await,
+            Command::Config(config) => commands::config::run(&config, environment),
+        }
+    });
+    // A fetch that a stopping server has handed back must not keep it alive.
+    runtime.shutdown_background();
+    outcome
+}

@@ -7,7 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::change::{Anchor, Sha};
-use crate::finding::Finding;
+use crate::finding::{Dropped, Finding};
 use crate::settings::ReviewSettings;
 use crate::text;
 
@@ -157,8 +157,20 @@ fn repeats(finding: &Finding, earlier: &Finding) -> bool {
     (same_code && (finding.category == earlier.category || wording >= 20)) || (is_near && wording >= 50)
 }
 
-/// Whether two findings of one round say the same about the same lines.
-pub fn are_duplicates(first: &Finding, second: &Finding) -> bool {
+/// Keeps the most severe of one round's findings that say the same about the same lines.
+pub fn distinct(mut findings: Vec<Finding>, dropped: &mut Vec<Dropped>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    let mut kept: Vec<Finding> = Vec::new();
+    for finding in findings {
+        match kept.iter().find(|earlier| are_duplicates(earlier, &finding)) {
+            Some(earlier) => dropped.push(finding.dropped(format!("a duplicate of \"{}\"", earlier.title))),
+            None => kept.push(finding),
+        }
+    }
+    kept
+}
+
+fn are_duplicates(first: &Finding, second: &Finding) -> bool {
     let is_same_kind = first.category.is_model_free() == second.category.is_model_free();
     let enough = if first.category == second.category { 25 } else { 40 };
     is_same_kind

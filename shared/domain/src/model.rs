@@ -16,8 +16,8 @@ pub enum Provider {
 }
 
 impl Provider {
-    /// With no provider chosen, the first of these whose key is present is used.
-    pub const VENDORS: [Self; 3] = [Self::Anthropic, Self::OpenAi, Self::OpenRouter];
+    /// With no provider chosen, the first of these whose vendor's key is present is used.
+    pub const ALL: [Self; 4] = [Self::Anthropic, Self::OpenAi, Self::OpenRouter, Self::OpenAiCompatible];
 
     pub fn name(self) -> &'static str {
         match self {

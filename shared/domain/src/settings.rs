@@ -153,9 +153,7 @@ impl ModelSettings {
     pub fn choose_provider(&mut self, has_key: impl Fn(&str) -> bool) {
         let by_address = self.base_url.as_ref().map(|_| Provider::OpenAiCompatible);
         let by_key = || {
-            Provider::VENDORS
-                .into_iter()
-                .find(|provider| provider.vendor().is_some_and(|vendor| has_key(vendor.key_name)))
+            Provider::ALL.into_iter().find(|provider| provider.vendor().is_some_and(|vendor| has_key(vendor.key_name)))
         };
         self.provider = self.provider.or(by_address).or_else(by_key);
     }

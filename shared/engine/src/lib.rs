@@ -1,0 +1,66 @@
+//! The steps of a review round. Each is written once and holds only the services that it may use, so a Lambda
+//! function links one step, while the server and the CLI run them all through [`Engine`].
+
+mod call;
+mod error;
+mod hosts;
+mod keyring;
+mod prompts;
+mod records;
+mod snapshots;
+mod stages;
+mod steps;
+
+use argus_domain::job::Job;
+use argus_state::Delivery;
+use async_trait::async_trait;
+
+pub use crate::call::Models;
+pub use crate::error::{Fault, StepError};
+pub use crate::hosts::{Hosts, host_addresses};
+pub use crate::keyring::Keyring;
+pub use crate::records::Rounds;
+pub use crate::snapshots::Snapshots;
+pub use crate::steps::{Dispatch, Options, Plan, Publish, Review, Step, StepWorker, Verify};
+
+/// Every step in one process.
+pub struct Engine {
+    pub dispatch: Dispatch,
+    plan: Plan,
+    review: Review,
+    verify: Verify,
+    publish: Publish,
+}
+
+impl Engine {
+    pub fn new(
+        snapshots: Snapshots,
+        keyring: Keyring,
+        queue: std::sync::Arc<dyn argus_state::Queue>,
+        options: Options,
+    ) -> Self {
+        let rounds = snapshots.rounds.clone();
+        let (hosts, models) = (Hosts::new(keyring.clone()), Models::new(keyring));
+        Self {
+            dispatch: Dispatch { rounds: rounds.clone(), hosts: hosts.clone(), options },
+            plan: Plan { rounds: rounds.clone(), hosts: hosts.clone(), snapshots: snapshots.clone() },
+            review: Review { rounds: rounds.clone(), models: models.clone(), snapshots: snapshots.clone(), queue },
+            verify: Verify { rounds: rounds.clone(), models, snapshots },
+            publish: Publish { rounds, hosts },
+        }
+    }
+}
+
+#[async_trait]
+impl Step for Engine {
+    async fn run(&self, job: Job, delivery: Delivery) -> Result<Vec<Job>, StepError> {
+        let step: &dyn Step = match job {
+            Job::Dispatch(_) => &self.dispatch,
+            Job::Snapshot(_) => &self.plan,
+            Job::Review(_) => &self.review,
+            Job::Verify(_) => &self.verify,
+            Job::Publish(_) => &self.publish,
+        };
+        step.run(job, delivery).await
+    }
+}

@@ -13,7 +13,7 @@ mod search;
 mod snapshot;
 mod tree;
 
-pub use diff::{FileDiff, Mark};
+pub use diff::FileDiff;
 pub use error::SourceError;
 pub use fetch::{BasePack, Manifest, Wanted, fetch};
 pub use local::Scope;

@@ -32,8 +32,8 @@ pub fn contract(relative: &str) -> Option<PathBuf> {
     folder.map(|folder| PathBuf::from(folder).join(relative))
 }
 
+#[expect(clippy::explicit_write, reason = "the test harness hides what a passing test prints with eprintln")]
 fn skipped(reason: &str) {
-    // Written past the test harness, which hides what a passing test prints.
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     writeln!(std::io::stderr(), "SKIPPED {test}: {reason}").unwrap();
 }

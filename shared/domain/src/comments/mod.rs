@@ -2,7 +2,7 @@
 
 mod summary;
 
-pub use summary::summary;
+pub use summary::{document, summary};
 
 use crate::change::Anchor;
 use crate::door::{Door, Markdown, Marker, SafeText};

@@ -1,6 +1,6 @@
 //! The one comment that is edited in place after every round.
 
-use super::labels;
+use super::{labels, plain_fix};
 use crate::door::{Door, Markdown, Marker, SafeText};
 use crate::finding::Finding;
 use crate::gate::Verdict;
@@ -14,7 +14,7 @@ const MAX_ITEMS: usize = 64;
 pub fn summary(door: &Door, report: &Report, notes: &[Problem], max_bytes: usize) -> SafeText {
     let mut max_items = MAX_ITEMS;
     loop {
-        let body = Summary { body: door.markdown(&Marker::Summary), max_items }.write(report, notes);
+        let body = Summary { body: door.markdown(&Marker::Summary), max_items }.write(report, notes).finish();
         if body.as_str().len() <= max_bytes || max_items == 0 {
             return body;
         }
@@ -22,13 +22,26 @@ pub fn summary(door: &Door, report: &Report, notes: &[Problem], max_bytes: usize
     }
 }
 
+/// The whole report as a file: nothing is trimmed, and no finding relies on an inline comment.
+pub fn document(door: &Door, report: &Report) -> SafeText {
+    let mut body = Summary { body: door.markdown(&Marker::Summary), max_items: usize::MAX }.write(report, &[]);
+    for entry in report.open() {
+        if entry.posting == Posting::Posted || entry.finding.suggestion.is_some() {
+            body.markup("\n### ").words(&format!("{} {}", entry.id, entry.finding.title)).markup("\n\n");
+            body.prose(&entry.finding.failure);
+            entry.finding.suggestion.iter().for_each(|fix| plain_fix(&mut body, &entry.finding, fix));
+        }
+    }
+    body.finish()
+}
+
 struct Summary<'a> {
     body: Markdown<'a>,
     max_items: usize,
 }
 
-impl Summary<'_> {
-    fn write(mut self, report: &Report, notes: &[Problem]) -> SafeText {
+impl<'a> Summary<'a> {
+    fn write(mut self, report: &Report, notes: &[Problem]) -> Markdown<'a> {
         self.body.markup("## Argus review\n\n**").words(&Verdict::of(report).description).markup("**\n");
         for paragraph in report.walkthrough.iter().take(self.max_items.min(8)) {
             self.body.markup("\n").words(paragraph).markup("\n");
@@ -58,7 +71,7 @@ impl Summary<'_> {
         let dropped = count(report.dropped.len(), "candidate");
         let footer = format!("Automated review{head}{model} · {dropped} dropped · {}", report.usage);
         self.body.markup("\n<sub>").words(&footer).markup("</sub>\n");
-        self.body.finish()
+        self.body
     }
 
     fn section<T>(&mut self, title: &'static str, items: &[T], write: impl Fn(&mut Markdown, &T)) {

@@ -3,6 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
+use argus_domain::scope::Mark;
 use gix::ObjectId;
 use gix::attrs::search::{MetadataCollection, Outcome};
 use gix::attrs::{Search, StateRef};
@@ -16,12 +17,6 @@ use crate::snapshot::Snapshot;
 use crate::tree;
 
 const FILE_NAME: &str = ".gitattributes";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
-    Generated,
-    Vendored,
-}
 
 const ATTRIBUTES: [(&str, Mark); 2] = [("linguist-generated", Mark::Generated), ("linguist-vendored", Mark::Vendored)];
 

@@ -7,12 +7,12 @@ mod renames;
 use argus_domain::change::{ChangedFile, Content};
 use rayon::prelude::*;
 
-pub use self::marks::Mark;
 use self::renames::Pair;
 use crate::error::Result;
 use crate::objects::Objects;
 use crate::snapshot::Snapshot;
 use crate::tree::{self, Node};
+use argus_domain::scope::Mark;
 
 /// With fewer files, starting threads costs more than it saves.
 const MIN_PARALLEL_FILES: usize = 24;

@@ -1,6 +1,7 @@
 //! Marks from `.gitattributes`.
 
-use argus_source::{Mark, Snapshot};
+use argus_domain::scope::Mark;
+use argus_source::Snapshot;
 
 use crate::{branched, numbered, since_main};
 

@@ -1,0 +1,99 @@
+//! The command line. These comments are its help.
+
+use std::net::IpAddr;
+
+use argus_domain::finding::Severity;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+const AFTER_HELP: &str = "\
+Model: set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENROUTER_API_KEY, or ARGUS_BASE_URL and ARGUS_MODEL.
+Exit codes: 0 done, 1 a finding at or above --fail-on, 2 bad usage or settings, 3 incomplete.";
+
+/// An AI pull-request reviewer that you host yourself.
+#[derive(Parser)]
+#[command(name = "argus", version, after_help = AFTER_HELP)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Review the staged changes of the repository you are in
+    #[command(after_help = AFTER_HELP)]
+    Local(Local),
+    /// Review a pull request, and post the review
+    #[command(after_help = AFTER_HELP)]
+    Review(Review),
+    /// Review pull requests as their webhooks arrive
+    Serve(Serve),
+    /// Check the settings, and print them with every default filled in
+    Config(Config),
+}
+
+#[derive(Args)]
+pub struct Local {
+    /// Review everything uncommitted, untracked files too
+    #[arg(long, conflicts_with = "base")]
+    pub working: bool,
+    /// Review the current branch's commits since it left REF
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    #[command(flatten)]
+    pub flags: ReviewFlags,
+}
+
+#[derive(Args)]
+pub struct Review {
+    /// The pull request's address, on GitHub or Gitea
+    pub url: String,
+    /// Print the review and post nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub flags: ReviewFlags,
+}
+
+#[derive(Args)]
+pub struct ReviewFlags {
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// Exit with 1 if a finding is at least this severe: critical, major, minor or nitpick
+    #[arg(long, value_name = "SEVERITY")]
+    pub fail_on: Option<Severity>,
+    /// Call no model; run only the secret scan
+    #[arg(long)]
+    pub checks_only: bool,
+    /// Ask the model again, even where an earlier run's answer could be reused
+    #[arg(long)]
+    pub full: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// 0 takes any free port
+    #[arg(long, default_value_t = 4747)]
+    pub port: u16,
+    /// The address to listen on; 0.0.0.0 is every interface
+    #[arg(long, default_value = "127.0.0.1")]
+    pub host: IpAddr,
+}
+
+#[derive(Args)]
+pub struct Config {
+    #[arg(long, value_enum, default_value_t = ConfigFormat::Text)]
+    pub format: ConfigFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ConfigFormat {
+    Text,
+    Json,
+}

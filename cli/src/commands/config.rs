@@ -1,0 +1,26 @@
+//! `argus config`
+
+use serde_json::json;
+
+use crate::arguments::{Config, ConfigFormat};
+use crate::environment::Environment;
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+pub fn run(config: &Config, environment: &Environment) -> Result<Exit, Failure> {
+    let mut settings = environment.settings()?;
+    let model = settings.models.review.choice()?;
+    settings.models.review.model = model.as_ref().map(|model| model.model.clone());
+    let text = match config.format {
+        ConfigFormat::Text => serde_saphyr::to_string(&settings).expect("settings are plain YAML"),
+        ConfigFormat::Json => {
+            let key = model.map(|model| {
+                let origin = model.base_url.origin().ascii_serialization();
+                json!({ "keyName": model.key_name(), "origin": origin, "keyRequired": model.is_at_vendor() })
+            });
+            format!("{:#}\n", json!({ "settings": settings, "model": key }))
+        }
+    };
+    output::print(&text)?;
+    Ok(Exit::Done)
+}

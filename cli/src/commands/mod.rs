@@ -1,0 +1,4 @@
+pub mod config;
+pub mod local;
+pub mod review;
+pub mod serve;

@@ -1,0 +1,124 @@
+//! Reserves the worst case of each call before it is made, and settles it after.
+
+use std::time::Duration;
+
+use argus_domain::clock::Timestamp;
+use argus_domain::job::TaskId;
+use argus_domain::round::Step;
+use argus_domain::usage::{MicroUsd, Tokens};
+use argus_models::{Response, price};
+use argus_state::{StateError, Write};
+
+use super::Caller;
+use crate::error::StepError;
+use crate::records::{Amount, Budget, Hold, keys, working};
+
+/// Reviewers leave the rest of a ceiling to verifiers, so that what was found can still be posted.
+const REVIEW_SHARE: f64 = 0.8;
+const WAIT_FOR_ROOM: Duration = Duration::from_millis(200);
+
+/// How a call ended, for the books.
+pub(super) enum Spent<'a> {
+    Answered(&'a Response),
+    /// The provider may have billed it.
+    Lost,
+    Nothing,
+}
+
+impl Amount {
+    fn plus(self, other: Self) -> Self {
+        Self { tokens: self.tokens.saturating_add(other.tokens), cost: self.cost + other.cost }
+    }
+
+    fn fits(self, ceiling: Self) -> bool {
+        self.tokens <= ceiling.tokens && self.cost <= ceiling.cost
+    }
+}
+
+impl Budget {
+    fn forfeit(&mut self, task: &TaskId) {
+        if let Some(hold) = self.holds.remove(task) {
+            self.charged = self.charged.plus(hold.amount);
+            self.usage.calls += 1;
+            self.usage.unpriced_calls += 1;
+        }
+    }
+}
+
+impl Caller<'_> {
+    /// No text has more tokens than bytes, so this is a bound and not a guess.
+    pub(super) fn worst_case(&self, request_bytes: usize, max_output_tokens: u32) -> Amount {
+        let input = request_bytes as u64;
+        let plain = Tokens { input, output: max_output_tokens.into(), ..Tokens::default() };
+        let cost =
+            price(self.choice).map(|price| price.of(plain).max(price.of(Tokens { cache_write: input, ..plain })));
+        Amount { tokens: plain.total(), cost: cost.unwrap_or_default() }
+    }
+
+    /// Waits while only calls in flight are in the way.
+    pub(super) async fn reserve(&self, amount: Amount, until: Timestamp) -> Result<(), StepError> {
+        let key = keys::budget(&self.round.id);
+        loop {
+            let (mut budget, expect) = self.rounds.for_update::<Budget>(&key).await?;
+            // A hold of this task, or one past its time, belongs to a run that died in mid-call.
+            let now = self.rounds.clock().now();
+            let is_dead = |(task, hold): &(&TaskId, &Hold)| **task == self.task.task || hold.until < now;
+            let dead: Vec<TaskId> = budget.holds.iter().filter(is_dead).map(|(task, _)| task.clone()).collect();
+            dead.iter().for_each(|task| budget.forfeit(task));
+
+            let needed = budget.charged.plus(amount);
+            if !needed.fits(self.ceiling()) {
+                return Err(self.ceiling_reached(needed));
+            }
+            if !budget.holds.values().fold(needed, |sum, hold| sum.plus(hold.amount)).fits(self.ceiling()) {
+                if now >= until {
+                    return Err(StepError::passing("other calls held the budget for too long"));
+                }
+                tokio::time::sleep(WAIT_FOR_ROOM).await;
+                continue;
+            }
+            budget.holds.insert(self.task.task.clone(), Hold { amount, until });
+            match self.rounds.records.commit(vec![working(key.clone(), &budget, expect)]).await {
+                Err(StateError::Conflict) => continue,
+                outcome => return Ok(outcome?),
+            }
+        }
+    }
+
+    /// The write that turns this task's hold into what was really spent.
+    pub(super) async fn settlement(&self, spent: &Spent<'_>) -> Result<Write, StateError> {
+        let key = keys::budget(&self.round.id);
+        let (mut budget, expect) = self.rounds.for_update::<Budget>(&key).await?;
+        match spent {
+            Spent::Answered(Response { tokens: Some(tokens), reported_cost, .. }) => {
+                let cost = reported_cost.or(price(self.choice).map(|price| price.of(*tokens)));
+                budget.charged = budget.charged.plus(Amount { tokens: tokens.total(), cost: cost.unwrap_or_default() });
+                budget.usage.calls += 1;
+                budget.usage.tokens += *tokens;
+                budget.usage.cost = budget.usage.cost + cost.unwrap_or_default();
+                budget.usage.unpriced_calls += u64::from(cost.is_none());
+            }
+            Spent::Answered(_) | Spent::Lost => budget.forfeit(&self.task.task),
+            Spent::Nothing => {}
+        }
+        budget.holds.remove(&self.task.task);
+        Ok(working(key, &budget, expect))
+    }
+
+    fn ceiling(&self) -> Amount {
+        let settings = &self.round.settings.review;
+        let share = if self.step == Step::Review { REVIEW_SHARE } else { 1.0 };
+        let tokens = if price(self.choice).is_some() { u64::MAX } else { (settings.max_tokens as f64 * share) as u64 };
+        Amount { tokens, cost: MicroUsd::from_dollars(settings.max_cost_usd * share) }
+    }
+
+    fn ceiling_reached(&self, needed: Amount) -> StepError {
+        let settings = &self.round.settings.review;
+        if needed.tokens > self.ceiling().tokens {
+            let cause = format!("another call could pass the ceiling of {} tokens", settings.max_tokens);
+            return StepError::hopeless(cause, "raise review.maxTokens, or set the model's prices");
+        }
+        let cause = format!("another call could pass the ceiling of {}", MicroUsd::from_dollars(settings.max_cost_usd));
+        StepError::hopeless(cause, "raise review.maxCostUsd, or split the change")
+    }
+}

@@ -1,0 +1,51 @@
+//! The credentials that this process holds, each bound to an address.
+
+use std::sync::Arc;
+
+use argus_domain::host::HostKind;
+use argus_domain::model::ModelChoice;
+use argus_domain::secret::Masker;
+use argus_http::{Freshness, SecretSource, SecretUnavailable};
+use argus_state::{ExposeSecret, SecretString, Secrets};
+use async_trait::async_trait;
+use url::Url;
+
+#[derive(Clone)]
+pub struct Keyring {
+    pub secrets: Arc<dyn Secrets>,
+    /// The code hosts that this process may talk to.
+    pub hosts: Vec<(HostKind, Url)>,
+}
+
+impl Keyring {
+    pub(crate) fn source(&self, name: &'static str, address: &Url) -> Arc<dyn SecretSource> {
+        Arc::new(Bound { secrets: self.secrets.clone(), name, origin: address.origin().ascii_serialization() })
+    }
+
+    /// A masker that also knows the host tokens and the model key, as far as this process can read them.
+    pub(crate) async fn masker(&self, model: Option<&ModelChoice>) -> Masker {
+        let tokens = self.hosts.iter().map(|(kind, address)| (kind.token_name(), address));
+        let held: Vec<_> = tokens.chain(model.map(|model| (model.key_name(), &model.base_url))).collect();
+        let mut known = Vec::new();
+        for (name, address) in held {
+            if let Ok(Some(secret)) = self.source(name, address).read(Freshness::Cached).await {
+                known.push(secret.expose_secret().to_owned());
+            }
+        }
+        Masker::knowing(known)
+    }
+}
+
+struct Bound {
+    secrets: Arc<dyn Secrets>,
+    name: &'static str,
+    origin: String,
+}
+
+#[async_trait]
+impl SecretSource for Bound {
+    async fn read(&self, freshness: Freshness) -> Result<Option<SecretString>, SecretUnavailable> {
+        let secret = self.secrets.get(self.name, Some(&self.origin), freshness == Freshness::Reread).await;
+        secret.map_err(|error| SecretUnavailable(error.to_string()))
+    }
+}

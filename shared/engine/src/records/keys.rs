@@ -1,0 +1,94 @@
+//! Every key. What lasts lies in a subject's partition; what a round needs only while it runs lies in its own.
+
+use argus_domain::change::Sha;
+use argus_domain::host::{RepoId, StatusContext};
+use argus_domain::job::{RoundId, Subject, TaskId};
+use argus_state::Key;
+
+use super::types::BatchId;
+
+pub const ENDED: &str = "ended#";
+pub const REVIEWED: &str = "reviewed#";
+pub const VERIFIED: &str = "verified#";
+/// The blob that `scripts/deploy` uploads.
+pub const SETTINGS: &str = "settings/argus.json";
+
+fn of_subject(subject: &Subject, sort: impl Into<String>) -> Key {
+    Key::new(format!("subject#{}", subject.0), sort.into())
+}
+
+pub fn latest(subject: &Subject) -> Key {
+    of_subject(subject, "latest")
+}
+
+pub fn book(subject: &Subject) -> Key {
+    of_subject(subject, "ledger")
+}
+
+pub fn lease(subject: &Subject) -> Key {
+    of_subject(subject, "lease")
+}
+
+pub fn round(round: &RoundId) -> Key {
+    of_subject(&round.subject, format!("round#{:06}", round.number))
+}
+
+pub fn history(round: &RoundId) -> Key {
+    of_subject(&round.subject, format!("report#{:06}", round.number))
+}
+
+pub fn work(round: &RoundId) -> String {
+    format!("round#{round}")
+}
+
+pub fn ended(round: &RoundId, task: &TaskId) -> Key {
+    Key::new(work(round), format!("{ENDED}{}", task.0))
+}
+
+pub fn inputs(round: &RoundId) -> Key {
+    Key::new(work(round), "inputs")
+}
+
+pub fn coverage(round: &RoundId) -> Key {
+    Key::new(work(round), "coverage")
+}
+
+pub fn batch(round: &RoundId, batch: BatchId) -> Key {
+    Key::new(work(round), format!("batch#{:04}", batch.0))
+}
+
+pub fn reviewed(round: &RoundId, batch: BatchId) -> Key {
+    Key::new(work(round), format!("{REVIEWED}{:04}", batch.0))
+}
+
+pub fn verified(round: &RoundId, batch: BatchId) -> Key {
+    Key::new(work(round), format!("{VERIFIED}{:04}", batch.0))
+}
+
+/// The batch in the sort key of a reviewed or verified record.
+pub fn batch_in(sort: &str) -> Option<BatchId> {
+    sort.rsplit_once('#')?.1.parse().ok().map(BatchId)
+}
+
+pub fn budget(round: &RoundId) -> Key {
+    Key::new(work(round), "budget")
+}
+
+/// Any answer that this round got, so that a retried job replays it.
+pub fn call(round: &RoundId, hash: &str) -> Key {
+    Key::new(work(round), format!("call#{hash}"))
+}
+
+/// A usable answer, which later rounds may take. The hash covers the repository.
+pub fn answer(hash: &str) -> Key {
+    Key::new(format!("answer#{hash}"), "answer")
+}
+
+pub fn base_pack(repo: &RepoId) -> Key {
+    Key::new(format!("repo#{repo}"), "base-pack")
+}
+
+/// Holds a verdict for each pull request that has this head.
+pub fn head(repo: &RepoId, head: &Sha, context: StatusContext) -> String {
+    format!("head#{repo}#{head}#{}", context.name())
+}

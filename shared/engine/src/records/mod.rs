@@ -1,0 +1,154 @@
+//! Reads and writes rounds.
+
+pub(crate) mod keys;
+mod types;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use argus_domain::clock::Clock;
+use argus_domain::host::RepoId;
+use argus_domain::job::{RoundId, Subject, TaskId};
+use argus_domain::report::Report;
+use argus_domain::round::Progress;
+use argus_domain::settings::{Settings, SettingsError};
+use argus_source::BasePack;
+use argus_state::{Blobs, Expect, Key, Loaded, Records, StateError, Stored, Write};
+
+pub(crate) use self::types::*;
+use crate::error::StepError;
+
+/// How long a round's working records, the journal and a base pack last. Packs in blobs outlive all three.
+const WORK_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+#[derive(Clone)]
+pub struct Rounds {
+    pub(crate) records: Records,
+}
+
+/// A write that expires with the round's other working records.
+pub(crate) fn working<T: Stored>(key: Key, value: &T, expect: Expect) -> Write {
+    Write::put(key, value, expect).expiring(WORK_LIFETIME)
+}
+
+/// A write that is kept, if the round belongs to a pull request's history.
+pub(crate) fn lasting<T: Stored>(round: &Round, key: Key, value: &T, expect: Expect) -> Write {
+    if round.posts { Write::put(key, value, expect) } else { working(key, value, expect) }
+}
+
+impl Rounds {
+    pub fn new(records: Records) -> Self {
+        Self { records }
+    }
+
+    pub(crate) fn blobs(&self) -> &Arc<dyn Blobs> {
+        self.records.blobs()
+    }
+
+    pub(crate) fn clock(&self) -> &Clock {
+        self.records.clock()
+    }
+
+    /// The report of a subject's newest round, once it has one.
+    pub async fn latest_report(&self, subject: &Subject) -> Result<Option<Report>, StateError> {
+        let Some((round, _)) = self.latest(subject).await? else {
+            return Ok(None);
+        };
+        self.report(&round.id).await
+    }
+
+    pub async fn progress(&self, round: &RoundId) -> Result<Progress, StateError> {
+        Ok(Progress::new(self.ended(round).await?.into_iter().map(|(task, ended)| (task, ended.done))))
+    }
+
+    /// The settings that were uploaded beside a deployed stack.
+    pub async fn uploaded_settings(&self) -> Result<Settings, StepError> {
+        let missing = || SettingsError(format!("{} is not in the bucket; run scripts/deploy", keys::SETTINGS));
+        let json = self.blobs().get(keys::SETTINGS).await?.ok_or_else(missing)?;
+        Ok(serde_json::from_slice(&json).map_err(|error| SettingsError(format!("{}: {error}", keys::SETTINGS)))?)
+    }
+
+    pub(crate) async fn get<T: Stored>(&self, key: &Key) -> Result<Option<T>, StateError> {
+        Ok(self.records.get(key).await?.map(|loaded| loaded.value))
+    }
+
+    /// A record that an earlier task of the round has written.
+    pub(crate) async fn require<T: Stored>(&self, key: &Key) -> Result<T, StepError> {
+        let expired =
+            || StepError::hopeless("the round waited so long that its records expired", "review the change again");
+        self.get(key).await?.ok_or_else(expired)
+    }
+
+    /// The newest round, and the condition under which it is still the newest.
+    pub(crate) async fn latest(&self, subject: &Subject) -> Result<Option<(Round, Expect)>, StateError> {
+        let Some(Loaded { value: Latest(number), revision }) = self.records.get(&keys::latest(subject)).await? else {
+            return Ok(None);
+        };
+        let round = self.get(&keys::round(&RoundId { subject: subject.clone(), number })).await?;
+        Ok(round.map(|round| (round, Expect::Revision(revision))))
+    }
+
+    pub(crate) async fn is_latest(&self, round: &RoundId) -> Result<bool, StateError> {
+        Ok(self.get(&keys::latest(&round.subject)).await?.is_some_and(|Latest(number)| number == round.number))
+    }
+
+    pub(crate) async fn open(&self, round: &Round, latest: Expect) -> Result<(), StateError> {
+        let pointer = lasting(round, keys::latest(&round.id.subject), &Latest(round.id.number), latest);
+        self.records.commit(vec![pointer, lasting(round, keys::round(&round.id), round, Expect::Absent)]).await
+    }
+
+    pub(crate) async fn report(&self, round: &RoundId) -> Result<Option<Report>, StateError> {
+        Ok(self.get(&keys::history(round)).await?.map(|History(report)| report))
+    }
+
+    /// A subject's ledger, and the condition under which it is unchanged.
+    pub(crate) async fn book(&self, subject: &Subject) -> Result<(Book, Expect), StateError> {
+        self.for_update(&keys::book(subject)).await
+    }
+
+    /// A record or its default, and the condition under which it is unchanged.
+    pub(crate) async fn for_update<T: Stored + Default>(&self, key: &Key) -> Result<(T, Expect), StateError> {
+        let loaded = self.records.get(key).await?;
+        let expect = Expect::of(loaded.as_ref());
+        Ok((loaded.map(|loaded| loaded.value).unwrap_or_default(), expect))
+    }
+
+    pub(crate) async fn ended(&self, round: &RoundId) -> Result<Vec<(TaskId, Ended)>, StateError> {
+        let ended = self.records.list(&keys::work(round), keys::ENDED).await?;
+        Ok(ended.into_iter().map(|(sort, ended)| (TaskId(sort[keys::ENDED.len()..].to_owned()), ended.value)).collect())
+    }
+
+    /// Ends a task together with its results. If another run ended it first, that run's results stand.
+    pub(crate) async fn end(
+        &self,
+        round: &RoundId,
+        task: &TaskId,
+        ended: &Ended,
+        mut results: Vec<Write>,
+    ) -> Result<(), StateError> {
+        let key = keys::ended(round, task);
+        results.push(working(key.clone(), ended, Expect::Absent));
+        match self.records.commit(results).await {
+            Err(StateError::Conflict) if self.get::<Ended>(&key).await?.is_some() => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// Each batch's result of one stage.
+    pub(crate) async fn results<T: Stored>(
+        &self,
+        round: &RoundId,
+        stage: &str,
+    ) -> Result<Vec<(BatchId, T)>, StateError> {
+        let results = self.records.list(&keys::work(round), stage).await?;
+        Ok(results.into_iter().filter_map(|(sort, result)| Some((keys::batch_in(&sort)?, result.value))).collect())
+    }
+
+    pub(crate) async fn base_pack(&self, repo: &RepoId) -> Result<Option<BasePack>, StateError> {
+        Ok(self.get(&keys::base_pack(repo)).await?.map(|SharedPack(base)| base))
+    }
+
+    pub(crate) async fn save_base_pack(&self, repo: &RepoId, base: &BasePack) -> Result<(), StateError> {
+        self.records.commit(vec![working(keys::base_pack(repo), &SharedPack(base.clone()), Expect::Anything)]).await
+    }
+}

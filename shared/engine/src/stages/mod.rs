@@ -1,0 +1,9 @@
+//! What the steps compute. These functions read a snapshot at most, and no other service.
+
+pub mod answer;
+pub mod candidates;
+pub mod earlier;
+pub mod introduction;
+pub mod plan;
+pub mod tally;
+pub mod verdicts;

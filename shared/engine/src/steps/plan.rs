@@ -1,0 +1,121 @@
+//! The snapshot step: fetches the code, freezes the round's inputs, plans, and fans out.
+
+use argus_domain::host::StatusContext;
+use argus_domain::job::Job;
+use argus_domain::round::{self, Task};
+use argus_http::Freshness;
+use argus_source::{Manifest, SourceError, Wanted};
+use argus_state::{Delivery, Expect};
+use async_trait::async_trait;
+
+use super::task::{self, Finish};
+use super::{Step, dispatch, review};
+use crate::call::Code;
+use crate::error::{StepError, Stop};
+use crate::hosts::Hosts;
+use crate::prompts::Prompts;
+use crate::records::{BatchId, Inputs, Pull, Round, Rounds, keys, working};
+use crate::snapshots::{Snapshots, blocking};
+use crate::stages::{earlier, introduction, plan};
+
+/// Keeps a transaction within the store's size limit without spilling to blobs.
+const BATCHES_PER_WRITE: usize = 25;
+
+pub struct Plan {
+    pub rounds: Rounds,
+    pub hosts: Hosts,
+    pub snapshots: Snapshots,
+}
+
+#[async_trait]
+impl Step for Plan {
+    async fn run(&self, job: Job, delivery: Delivery) -> Result<Vec<Job>, StepError> {
+        let Job::Snapshot(at) = job else {
+            return Err(StepError::misrouted(&job));
+        };
+        // A published round outlives its working records, and must not start over once they expire.
+        if self.rounds.report(&at.round).await?.is_some() {
+            return Ok(Vec::new());
+        }
+        Ok(task::run(&self.rounds, &at, delivery, |round| self.plan(round)).await?.jobs())
+    }
+}
+
+impl Plan {
+    async fn plan(&self, round: Round) -> Result<Finish, Stop> {
+        let manifest = match &round.pull {
+            Some(pull) => Some(self.fetch(&round, pull).await?),
+            None => None,
+        };
+        let snapshot = self.snapshots.open(round.repo_id().zip(manifest.as_ref())).await?;
+        let code = Code { snapshot, masker: self.hosts.keyring.masker(round.model.as_ref()).await };
+        let (book, _) = self.rounds.book(&round.id.subject).await?;
+        let id = round.id.clone();
+        let planned = blocking(move || {
+            let (mut coverage, mut batches) = plan::plan(&code, &round)?;
+            earlier::carry(&code, &round, &book.ledger, &mut coverage, &mut batches)?;
+            let introduction =
+                introduction::write(&round, &code.snapshot.commit_messages(), &coverage.files, &code.masker);
+            Ok::<_, StepError>((coverage, batches, introduction))
+        });
+        let (coverage, batches, introduction) = planned.await?;
+
+        // No job reads a batch before this task has ended, so they need not all fit in its last write.
+        let batches: Vec<_> = (1..).map(BatchId).zip(batches).collect();
+        for chunk in batches.chunks(BATCHES_PER_WRITE) {
+            let writes =
+                chunk.iter().map(|(number, batch)| working(keys::batch(&id, *number), batch, Expect::Anything));
+            self.rounds.records.commit(writes.collect()).await?;
+        }
+        let inputs = Inputs { manifest, prompts: Prompts::built_in(), introduction };
+        let task = |(batch, _): &(BatchId, _)| {
+            let after = if *batch == BatchId::FIRST { Task::first().id } else { review::cache_is_warm() };
+            Task { id: batch.task("review"), step: round::Step::Review, after: vec![after] }
+        };
+        Ok(Finish {
+            results: vec![
+                working(keys::inputs(&id), &inputs, Expect::Anything),
+                working(keys::coverage(&id), &coverage, Expect::Anything),
+            ],
+            adds: batches.iter().map(task).collect(),
+            problems: Vec::new(),
+        })
+    }
+
+    async fn fetch(&self, round: &Round, pull: &Pull) -> Result<Manifest, Stop> {
+        let request = &pull.request;
+        let forge = self.hosts.forge(request.name.host)?;
+        let trusted =
+            if pull.context == StatusContext::Gate { &request.target_branch } else { &request.default_branch };
+        let mut freshness = Freshness::Cached;
+        loop {
+            let remote = forge.git_remote(&request.name, freshness).await?;
+            let wanted = Wanted {
+                url: remote.url,
+                authorization: remote.authorization,
+                head_ref: remote.head_ref,
+                head: request.head.clone(),
+                target_branch: request.target_branch.clone(),
+                trusted_branch: trusted.clone(),
+            };
+            match self.snapshots.fetch(&request.repo_id, wanted).await? {
+                Ok(manifest) if !request.is_open && manifest.merge_base == manifest.head => {
+                    let hint =
+                        "to review it, check it out and run `argus local --base` with the commit it started from";
+                    return Err(StepError::hopeless("the pull request is already merged", hint).into());
+                }
+                Err(SourceError::Unauthorized) if freshness == Freshness::Cached => freshness = Freshness::Reread,
+                Err(moved @ SourceError::HeadMoved { .. }) => {
+                    let now = forge.pull_request(&request.name).await?;
+                    let was_pushed_to = now.head != request.head && round.posts;
+                    return Err(if was_pushed_to {
+                        Stop::HandOver(vec![dispatch::follow_up(round, &now)])
+                    } else {
+                        moved.into()
+                    });
+                }
+                outcome => return Ok(outcome?),
+            }
+        }
+    }
+}
