@@ -49,7 +49,7 @@ fn finding(label: &str, finding: &Finding) -> String {
     if let Some(suggestion) = &finding.suggestion {
         let patch =
             Snippet::source(&code).path(&path).line_start(line).patch(Patch::new(0..code.len(), printable(suggestion)));
-        groups.push(Group::with_title(Level::HELP.with_name("fix").secondary_title("")).element(patch));
+        groups.push(Group::with_title(Level::HELP.secondary_title("suggested fix")).element(patch));
     }
     Renderer::styled().render(&groups)
 }

@@ -1,0 +1,171 @@
+//! One scenario, through each front end and on each host. `scripts/e2e` builds the functions and runs these.
+
+use std::path::Path;
+
+use argus_testkit::git::Repo;
+use argus_testkit::gitea::Gitea;
+use argus_testkit::github::FakeGitHub;
+use argus_testkit::host::TestHost;
+use argus_testkit::ministack::MiniStack;
+use argus_testkit::model::ScriptedModel;
+use argus_testkit::server::free_port;
+use argus_testkit::stack::Stack;
+use argus_testkit::tools::installed;
+use serde_json::Value;
+
+use crate::reviewer::{bug, knowing};
+use crate::world::{
+    Argus, SOUND, WEBHOOK_SECRET, eventually, head, inline_places, made_up_token, refund_bug, shop, status,
+};
+
+struct Scenario<'a> {
+    host: &'a dyn TestHost,
+    repo: Repo,
+    model: ScriptedModel,
+}
+
+impl<'a> Scenario<'a> {
+    /// A logic bug, another far down a renamed file, and a leaked token in a file that no model reads.
+    async fn new(host: &'a dyn TestHost) -> Self {
+        let repo = shop();
+        let steps: String = (1..=200).map(|line| format!("step({line})\n")).collect();
+        repo.git(&["checkout", "main"]);
+        repo.write("steps.py", &steps);
+        repo.commit("Add steps");
+        repo.git(&["rebase", "main", "change"]);
+        repo.git(&["mv", "steps.py", "flow ü.py"]);
+        repo.write("flow ü.py", steps.replace("step(150)", "skip(150)"));
+        repo.write("poetry.lock", format!("[source]\ntoken = \"{}\"\n", made_up_token()));
+        repo.commit("Rework the flow");
+        let model =
+            ScriptedModel::start(knowing(&[refund_bug(), bug("flow ü.py", 148, "skip(150)", "A step is skipped")]))
+                .await;
+        Self { host, repo, model }
+    }
+
+    async fn open(&self) -> String {
+        self.host.pull_url(self.host.open(&self.repo, "change", "main", "Rework refunds").await)
+    }
+
+    async fn wait_for(&self, state: &str) {
+        let head = head(&self.repo);
+        eventually(state, async || status(self.host, &head).await.starts_with(&format!("argus {state}"))).await;
+    }
+
+    /// Holds after the first review, and after every repeat of it.
+    async fn assert_reviewed_once(&self) {
+        assert_eq!(inline_places(self.host).await, ["flow ü.py:150", "pay.py:3", "poetry.lock:2"]);
+        assert_eq!((self.host.review_count(1).await, self.host.comments(1).await.len()), (1, 1));
+        let statuses = self.host.statuses(&head(&self.repo)).await;
+        assert_eq!(statuses.iter().map(|status| status.state.as_str()).collect::<Vec<_>>(), ["pending", "failure"]);
+        assert_eq!(statuses[1].description, "3 blocking findings");
+        assert!(self.host.inline_comments(1).await.iter().all(|comment| !comment.body.contains(&made_up_token())));
+        assert_eq!(self.model.asked().len(), 2);
+    }
+
+    async fn push_fixes(&self) {
+        self.repo.git(&["reset", "--hard", "main"]);
+        self.repo.write("pay.py", format!("import os\n{SOUND}"));
+        self.repo.commit("Mend it all");
+        self.host.push(&self.repo, "change").await;
+    }
+
+    async fn assert_fixed(&self) {
+        self.wait_for("success").await;
+        let comments = self.host.comments(1).await;
+        assert!(comments.len() == 1 && comments[0].body.contains("Fixed (3)"), "{comments:#?}");
+        assert_eq!(self.host.review_count(1).await, 1);
+    }
+}
+
+async fn through_the_terminal(host: &dyn TestHost) {
+    let scenario = Scenario::new(host).await;
+    let (argus, url) = (Argus::asking(&scenario.model).on(host), scenario.open().await);
+    for _ in 0..2 {
+        let ran = argus.review(&url).await;
+        assert_eq!((ran.code, ran.json()["outcome"].as_str()), (0, Some("failed")), "{}", ran.stderr);
+        scenario.assert_reviewed_once().await;
+    }
+    Argus::asking(&scenario.model).on(host).review(&url).await;
+    scenario.push_fixes().await;
+    argus.review(&url).await;
+    scenario.assert_fixed().await;
+}
+
+async fn through_the_server(host: &dyn TestHost) {
+    let scenario = Scenario::new(host).await;
+    let argus = Argus::asking(&scenario.model).on(host);
+    let served = argus.serve(free_port()).await;
+    served.subscribe(host).await;
+    scenario.open().await;
+    served.settle(1).await;
+    scenario.assert_reviewed_once().await;
+    host.redeliver_last_webhook().await;
+    served.settle(2).await;
+    scenario.assert_reviewed_once().await;
+    scenario.push_fixes().await;
+    scenario.assert_fixed().await;
+}
+
+async fn through_lambda(host: &dyn TestHost) {
+    let (Some(aws), Some(_)) = (MiniStack::start().await, installed("sam/bin/sam")) else { return };
+    let (scenario, kind, token) = (Scenario::new(host).await, host.kind(), host.token());
+    let settings =
+        format!("models: {{review: {{provider: anthropic, baseUrl: '{}', model: scripted}}}}", scenario.model.url());
+    let secrets = [
+        (kind.token_name(), &*token),
+        (kind.webhook_secret_name(), WEBHOOK_SECRET),
+        ("ANTHROPIC_COMPATIBLE_API_KEY", "first-key"),
+    ];
+    let binaries = Path::new(env!("CARGO_BIN_EXE_argus")).parent().unwrap();
+    let stack = Stack::deploy(&aws, binaries, &settings, (kind, host.address().as_str()), &secrets).await;
+    host.add_webhook(stack.webhook_url(kind).as_str(), WEBHOOK_SECRET).await;
+
+    scenario.open().await;
+    scenario.wait_for("failure").await;
+    scenario.assert_reviewed_once().await;
+    let items = stack.table_items().await;
+    let stored = items.iter().find(|item| item["sk"] == "report#000001").expect("the round is in the table");
+    let report: Value = serde_json::from_str(stored["value"].as_str().unwrap()).unwrap();
+    assert_eq!((&report["version"], report["data"]["findings"].as_array().unwrap().len()), (&1.into(), 3));
+
+    // Events of one pull request run in order, so once the push is judged the redelivery has been dealt with.
+    eventually("the queues are empty", async || stack.queued().await == 0).await;
+    host.redeliver_last_webhook().await;
+    let before = head(&scenario.repo);
+    stack.rotate("ANTHROPIC_COMPATIBLE_API_KEY", "second-key").await;
+    eventually("the queues are empty", async || stack.queued().await == 0).await;
+    scenario.assert_reviewed_once().await;
+
+    let script = knowing(&[]);
+    scenario.model.set_script(move |asked| match asked.key.as_deref() {
+        Some("second-key") => script(asked),
+        _ => argus_testkit::model::Reply::status(401, "revoked"),
+    });
+    scenario.push_fixes().await;
+    scenario.assert_fixed().await;
+    let rounds =
+        stack.table_items().await.iter().filter(|item| item["sk"].as_str().unwrap().starts_with("round#")).count();
+    assert_eq!((rounds, host.statuses(&before).await.len(), stack.dead_letters().await), (2, 2, 0));
+}
+
+macro_rules! on_both_hosts {
+    ($($scenario:ident),*) => {$(
+        mod $scenario {
+            #[tokio::test]
+            #[ignore = "run by scripts/e2e"]
+            async fn on_gitea() {
+                let Some(gitea) = super::Gitea::start().await else { return };
+                super::$scenario(&gitea).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "run by scripts/e2e"]
+            async fn on_github() {
+                super::$scenario(&super::FakeGitHub::start().await).await;
+            }
+        }
+    )*};
+}
+
+on_both_hosts!(through_the_terminal, through_the_server, through_lambda);

@@ -1,0 +1,12 @@
+//! Runs the real `argus` binary against a scripted model and against fake and real hosts.
+
+mod bad_input;
+mod e2e;
+mod gate;
+mod local;
+mod models;
+mod posting;
+mod pushes;
+mod reviewer;
+mod server;
+mod world;
