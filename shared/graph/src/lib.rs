@@ -1,0 +1,1 @@
+//! What the code around a change defines, uses and breaks. It parses only the files that the change leads to.
