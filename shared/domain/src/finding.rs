@@ -57,6 +57,8 @@ pub enum Category {
     Performance,
     /// Found by the secret scan, never by a model.
     Secret,
+    /// Found in the code graph, never by a model.
+    BrokenCaller,
 }
 
 impl Category {
@@ -80,6 +82,7 @@ impl Category {
             Self::ApiContract => "api_contract",
             Self::Performance => "performance",
             Self::Secret => "secret",
+            Self::BrokenCaller => "broken_caller",
         }
     }
 
