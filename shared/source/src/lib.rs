@@ -3,11 +3,14 @@
 //! Everything here blocks, so async callers use a blocking thread. No outside program is ever run, and nothing is
 //! written to a user's repository.
 
+mod ancestry;
 mod diff;
 mod error;
 mod fetch;
+mod files;
 mod history;
 mod local;
+mod mentions;
 mod objects;
 mod search;
 mod snapshot;
@@ -16,6 +19,9 @@ mod tree;
 pub use diff::FileDiff;
 pub use error::SourceError;
 pub use fetch::{BasePack, Manifest, Wanted, fetch};
+pub use files::{BlobId, Files};
+pub use history::PastChange;
 pub use local::Scope;
+pub use mentions::{Mention, Mentions};
 pub use search::Hits;
 pub use snapshot::{Entry, Side, Snapshot};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use argus_domain::change::Content;
+use argus_domain::change::{Content, Sha};
 use gix::objs::tree::EntryKind;
 use gix::objs::{Data, Find, FindExt, FindHeader, Header, Kind, Tree, WriteTo};
 use gix::odb::pack::data::decode::header::ResolvedBase;
@@ -22,6 +22,14 @@ const BINARY_TEST_BYTES: usize = 8000;
 const DELTA_CACHE_BYTES: usize = 2 << 20;
 
 type DeltaCache = StaticLinkedList<64>;
+
+pub fn to_sha(id: ObjectId) -> Sha {
+    Sha::try_from(id.to_string()).expect("an object id prints as hex")
+}
+
+fn is_binary(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(BINARY_TEST_BYTES)].contains(&0)
+}
 
 /// Shared between threads, each of which reads it through its own [`Objects`].
 pub struct Store {
@@ -108,10 +116,19 @@ impl Objects<'_> {
         bytes.truncate(length);
         Ok(match file.kind {
             EntryKind::Link => (Content::Link, bytes),
-            _ if bytes[..length.min(BINARY_TEST_BYTES)].contains(&0) => (Content::Binary, Vec::new()),
+            _ if is_binary(&bytes) => (Content::Binary, Vec::new()),
             _ if str::from_utf8(&bytes).is_ok() => (Content::Text, bytes),
             _ => (Content::LossyText, bytes),
         })
+    }
+
+    /// A blob's bytes, of which a binary one has none. `None` if it is missing or over `max_bytes`.
+    pub fn text<'b>(&self, blob: ObjectId, max_bytes: u64, buffer: &'b mut Vec<u8>) -> Result<Option<&'b [u8]>> {
+        if self.try_header(&blob)?.is_none_or(|header| header.size > max_bytes) {
+            return Ok(None);
+        }
+        let bytes = self.find_blob(&blob, buffer)?.data;
+        Ok(Some(if is_binary(bytes) { &[] } else { bytes }))
     }
 
     fn pack_with(&self, id: &oid) -> Option<(&Bundle, u32)> {

@@ -1,17 +1,15 @@
 //! Searches the head for text and for paths.
 
-use argus_domain::change::Content;
 use argus_domain::text::cut;
 use gix::bstr::ByteSlice;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use rayon::prelude::*;
 use regex::bytes::{Regex, RegexBuilder};
 use strsim::normalized_damerau_levenshtein as likeness;
 
 use crate::error::{Result, SourceError};
-use crate::objects::Objects;
-use crate::snapshot::Snapshot;
-use crate::tree::{self, Node};
+use crate::objects::MAX_FILE_BYTES;
+use crate::snapshot::{Side, Snapshot};
+use crate::tree::file_name;
 
 /// How many files are searched before looking at whether there are hits enough.
 const FILES_AT_ONCE: usize = 512;
@@ -35,18 +33,16 @@ impl Snapshot {
     pub fn search(&self, pattern: &str, glob: Option<&str>, max_hits: usize) -> Result<Hits> {
         let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(bad_pattern)?;
         let globs = compile_glob(glob.unwrap_or_default()).map_err(bad_pattern)?;
-        let files: Vec<_> =
-            tree::files(&self.store.objects(), self.head)?.filter(|(path, _)| globs.is_match(path)).collect();
+        let files = self.files(Side::Head)?;
+        let (paths, blobs): (Vec<_>, Vec<_>) = files.iter().filter(|(path, _)| globs.is_match(path)).unzip();
         let mut places = Vec::new();
-        for files in files.chunks(FILES_AT_ONCE) {
+        for (paths, blobs) in paths.chunks(FILES_AT_ONCE).zip(blobs.chunks(FILES_AT_ONCE)) {
             let wanted = max_hits.saturating_add(1) - places.len();
-            let search =
-                |objects: &mut Objects, (_, file): &(String, Node)| matching_lines(objects, *file, &regex, wanted);
-            let lines: Vec<_> = files.par_iter().map_init(|| self.store.objects(), search).collect::<Result<_>>()?;
-            let hits = files
+            let lines = self.scan(blobs, MAX_FILE_BYTES, |text| matching_lines(text, &regex, wanted))?;
+            let hits = paths
                 .iter()
                 .zip(lines)
-                .flat_map(|((path, _), lines)| lines.into_iter().map(|line| (path.clone(), line)));
+                .flat_map(|(path, lines)| lines.into_iter().flatten().map(|line| (path.to_string(), line)));
             places.extend(hits.take(wanted));
             if places.len() > max_hits {
                 places.pop();
@@ -60,24 +56,21 @@ impl Snapshot {
     pub fn similar_paths(&self, path: &str) -> Result<Vec<String>> {
         let wanted = comparable(path);
         let mut scored = Vec::new();
-        for (path, _) in tree::files(&self.store.objects(), self.head)? {
-            let candidate = comparable(&path);
+        let files = self.files(Side::Head)?;
+        for (path, _) in files.iter() {
+            let candidate = comparable(path);
             let name_likeness = likeness(file_name(&wanted), file_name(&candidate));
             if name_likeness >= MIN_NAME_LIKENESS {
                 scored.push((name_likeness + likeness(&wanted, &candidate), path));
             }
         }
         scored.sort_by(|one, other| other.0.total_cmp(&one.0));
-        Ok(scored.into_iter().take(MAX_SIMILAR).map(|(_, path)| path).collect())
+        Ok(scored.into_iter().take(MAX_SIMILAR).map(|(_, path)| path.to_owned()).collect())
     }
 }
 
 fn comparable(path: &str) -> String {
     cut(path.trim_end_matches('/'), COMPARED_BYTES).to_lowercase()
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
 fn bad_pattern(error: impl ToString) -> SourceError {
@@ -95,11 +88,10 @@ fn compile_glob(glob: &str) -> Result<GlobSet, globset::Error> {
     GlobSetBuilder::new().add(compile(&glob)?).add(compile(&format!("{glob}/**"))?).build()
 }
 
-fn matching_lines(objects: &Objects, file: Node, regex: &Regex, most: usize) -> Result<Vec<u32>> {
-    let (content, bytes) = objects.load(file)?;
+fn matching_lines(text: &[u8], regex: &Regex, most: usize) -> Vec<u32> {
     // One pass over the whole file rules most files out.
-    if content == Content::Link || !regex.is_match(&bytes) {
-        return Ok(Vec::new());
+    if !regex.is_match(text) {
+        return Vec::new();
     }
-    Ok((1..).zip(bytes.lines()).filter(|(_, line)| regex.is_match(line)).map(|(number, _)| number).take(most).collect())
+    (1..).zip(text.lines()).filter(|(_, line)| regex.is_match(line)).map(|(number, _)| number).take(most).collect()
 }

@@ -1,13 +1,16 @@
 //! A change that is pinned to its trees, and reads of single paths in it.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use argus_domain::change::Content;
 use gix::ObjectId;
 
 use crate::error::Result;
+use crate::files::Files;
+use crate::history::Walked;
 use crate::objects::Store;
-use crate::{history, tree};
+use crate::{ancestry, tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -39,6 +42,17 @@ pub struct Snapshot {
     pub(crate) trusted: ObjectId,
     pub(crate) repo_key: Arc<str>,
     pub(crate) messages: Arc<[String]>,
+    /// The commit that `base` is the tree of. A repository with no commit yet has none.
+    pub(crate) base_commit: Option<ObjectId>,
+    pub(crate) memory: Arc<Memory>,
+}
+
+/// What a snapshot and its clones work out only once.
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// By root tree.
+    pub files: Mutex<HashMap<ObjectId, Arc<Files>>>,
+    pub walked: Mutex<Walked>,
 }
 
 /// The commits that a change between branches is made of.
@@ -55,12 +69,22 @@ impl Snapshot {
         let objects = store.objects();
         Ok(Self {
             store: store.clone(),
-            head: history::tree_of(&objects, commits.head)?,
-            base: history::tree_of(&objects, commits.merge_base)?,
-            trusted: history::tree_of(&objects, commits.trusted)?,
+            head: ancestry::tree_of(&objects, commits.head)?,
+            base: ancestry::tree_of(&objects, commits.merge_base)?,
+            trusted: ancestry::tree_of(&objects, commits.trusted)?,
             repo_key,
-            messages: history::messages(&objects, commits.head, commits.target)?.into(),
+            messages: ancestry::messages(&objects, commits.head, commits.target)?.into(),
+            base_commit: Some(commits.merge_base),
+            memory: Arc::default(),
         })
+    }
+
+    pub(crate) fn root(&self, side: Side) -> ObjectId {
+        match side {
+            Side::Head => self.head,
+            Side::Base => self.base,
+            Side::Trusted => self.trusted,
+        }
     }
 
     /// For a local change, the git folder that all of the repository's work trees share. Else the folder of packs.
@@ -75,13 +99,8 @@ impl Snapshot {
 
     /// Links are never followed, and `..` leads nowhere.
     pub fn read(&self, side: Side, path: &str) -> Result<Entry> {
-        let root = match side {
-            Side::Head => self.head,
-            Side::Base => self.base,
-            Side::Trusted => self.trusted,
-        };
         let objects = self.store.objects();
-        let Some(node) = tree::look_up(&objects, root, path)? else {
+        let Some(node) = tree::look_up(&objects, self.root(side), path)? else {
             return Ok(Entry::Absent);
         };
         if node.is_folder() && objects.obstacle(node)?.is_none() {

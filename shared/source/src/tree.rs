@@ -27,6 +27,11 @@ impl Node {
     pub fn is_folder(self) -> bool {
         self.kind == EntryKind::Tree
     }
+
+    /// A regular file, so no link or submodule.
+    pub fn is_file(self) -> bool {
+        matches!(self.kind, EntryKind::Blob | EntryKind::BlobExecutable)
+    }
 }
 
 /// One path at which two trees differ. It is a folder only if the repository lacks that folder.
@@ -113,8 +118,6 @@ pub fn differences(objects: &Objects, old: ObjectId, new: ObjectId) -> Result<Ve
     Ok(found)
 }
 
-/// Every file under `root`, in path order.
-pub fn files(objects: &Objects, root: ObjectId) -> Result<impl Iterator<Item = (String, Node)> + use<>> {
-    let added = differences(objects, HASH.empty_tree(), root)?;
-    Ok(added.into_iter().filter_map(|file| Some((file.path, file.new.filter(|node| !node.is_folder())?))))
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

@@ -1,8 +1,8 @@
 //! What a change did to each file.
 
-mod lines;
+pub mod lines;
 mod marks;
-mod renames;
+pub mod renames;
 
 use argus_domain::change::{ChangedFile, Content};
 use rayon::prelude::*;

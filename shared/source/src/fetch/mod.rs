@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use self::connection::Connection;
 use self::protocol::Held;
+use crate::ancestry;
 use crate::error::{Result, SourceError};
-use crate::history;
-use crate::objects::Store;
+use crate::objects::{Store, to_sha};
 use crate::snapshot::{Commits, Snapshot};
 
 /// How many commits deep to look for the merge base. Each step downloads only what the one before lacked.
@@ -120,7 +120,7 @@ pub fn fetch(wanted: &Wanted, packs: &Path, base: Option<&BasePack>) -> Result<M
             add_pack(&mut store, packs, &pack)?;
             further_packs.push(pack);
         }
-        match history::merge_base(&store.objects(), head, target, true) {
+        match ancestry::merge_base(&store.objects(), head, target, true) {
             Err(SourceError::NoMergeBase { shallow: true }) => tips.truncate(2),
             found => {
                 let [head, merge_base, target_tip, trusted_tip] = [head, found?, target, trusted].map(to_sha);
@@ -141,10 +141,6 @@ fn find_tips(connection: &mut Connection, wanted: &Wanted) -> Result<[ObjectId; 
         target.ok_or_else(|| unknown(&wanted.target_branch))?,
         trusted.ok_or_else(|| unknown(&wanted.trusted_branch))?,
     ])
-}
-
-fn to_sha(id: ObjectId) -> Sha {
-    Sha::try_from(id.to_string()).expect("an object id prints as hex")
 }
 
 fn to_id(sha: &Sha) -> Result<ObjectId> {

@@ -14,9 +14,8 @@ use gix::protocol::transport::packetline::PacketLineRef;
 use gix::protocol::transport::packetline::blocking_io::{StreamingPeekableIter, encode};
 
 use super::connection::Connection;
-use super::to_sha;
 use crate::error::{Result, SourceError};
-use crate::objects::{HASH, Store};
+use crate::objects::{HASH, Store, to_sha};
 
 /// Indexing a pack unpacks each object in memory, and a few bytes can claim any size.
 const MAX_OBJECT_BYTES: usize = 512 << 20;

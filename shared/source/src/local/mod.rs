@@ -8,8 +8,8 @@ use std::path::Path;
 use gix::bstr::ByteSlice;
 use gix::{ObjectId, Repository};
 
+use crate::ancestry;
 use crate::error::{Result, SourceError};
-use crate::history;
 use crate::objects::{HASH, Store};
 use crate::snapshot::{Commits, Snapshot};
 
@@ -30,12 +30,13 @@ impl Snapshot {
         let mut store = Store::new(Some(repository.objects.store()));
         if let Scope::Base(name) = scope {
             let (head, target) = (resolve(&repository, "HEAD")?, resolve(&repository, name)?);
-            let merge_base = history::merge_base(&store.objects(), head, target, repository.is_shallow()?)?;
+            let merge_base = ancestry::merge_base(&store.objects(), head, target, repository.is_shallow()?)?;
             return Self::of_commits(store, Commits { head, merge_base, target, trusted: head }, repo_key);
         }
 
         let work_tree = repository.workdir().ok_or(SourceError::Bare)?.to_owned();
         let base = repository.head_tree_id_or_empty()?.detach();
+        let base_commit = repository.head_id().ok().map(gix::Id::detach);
         let index_file = index_file.map_or_else(|| repository.git_dir().join("index"), Path::to_owned);
         // Git does not check the index's hash either, which would take longer than all the rest.
         let index = gix::index::File::at_or_default(index_file, HASH, true, Default::default())?;
@@ -43,7 +44,16 @@ impl Snapshot {
         if *scope == Scope::Working {
             head = working::tree(&mut store, repository, &work_tree, &index, head)?;
         }
-        Ok(Self { store: store.into(), head, base, trusted: head, repo_key, messages: [].into() })
+        Ok(Self {
+            store: store.into(),
+            head,
+            base,
+            trusted: head,
+            repo_key,
+            messages: [].into(),
+            base_commit,
+            memory: Default::default(),
+        })
     }
 }
 
