@@ -92,6 +92,10 @@ pub enum Content {
     TooLarge,
     /// The tree names an object that the repository lacks.
     Missing,
+    /// A working file that git passes through a filter. It is never read, since the filter may be what encrypts it.
+    Filtered {
+        by_lfs: bool,
+    },
 }
 
 /// One run of changed lines, without context. Ranges are indexes from 0; an empty one is a position.

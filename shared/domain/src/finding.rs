@@ -108,6 +108,18 @@ pub struct Finding {
     pub suggestion: Option<String>,
     /// From 0 to 1.
     pub confidence: f64,
+    pub support: Support,
+}
+
+/// What corroborates a finding.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Support {
+    /// The reviewers that reported it, such as `bug-hunter`. Empty for a model-free check.
+    pub found_by: Vec<String>,
+    /// How many verifiers confirmed it.
+    pub verifiers: u8,
+    /// Other code that the failure rests on, as the reviewer cited it. Each place exists.
+    pub evidence: Vec<(String, Lines)>,
 }
 
 impl Finding {
@@ -141,5 +153,6 @@ pub(crate) fn sample(line: u32, code: &str, title: &str) -> Finding {
         failure: format!("{title}."),
         suggestion: None,
         confidence: 0.9,
+        support: Support::default(),
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Anchor, Sha};
+use crate::change::Anchor;
 use crate::finding::{Dropped, Finding};
 use crate::settings::ReviewSettings;
 use crate::text;
@@ -45,8 +45,8 @@ pub struct Entry {
     /// Goes into the comment's marker. It rests on the code and the kind of problem, and never changes.
     pub fingerprint: String,
     pub posting: Posting,
-    /// The head on which the finding last held.
-    pub held_on: Option<Sha>,
+    /// The basis of the round in which the finding last held.
+    pub held_on: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,10 +57,11 @@ pub struct Ledger {
 /// What a finished round proposes.
 #[derive(Default)]
 pub struct Proposal {
-    pub head: Option<Sha>,
+    /// Names the change that was read: its merge base and its head.
+    pub basis: String,
     /// Open findings at their places in this head.
     pub moved: Vec<(FindingId, Finding)>,
-    /// Open findings that were shown to hold no longer, and those that were shown to hold still.
+    /// Earlier findings that were shown to hold no longer, and those that were shown to hold, still or again.
     pub fixed: Vec<FindingId>,
     pub upheld: Vec<FindingId>,
     pub found: Vec<Finding>,
@@ -78,7 +79,7 @@ impl Ledger {
         settings: &ReviewSettings,
         anchor: impl Fn(&Finding) -> Option<Anchor>,
     ) {
-        let Proposal { head, moved, fixed, upheld, mut found } = proposal;
+        let Proposal { basis, moved, fixed, upheld, mut found } = proposal;
         for entry in &mut self.entries {
             if let Some((_, finding)) = moved.iter().find(|(id, _)| *id == entry.id) {
                 entry.finding = finding.clone();
@@ -86,7 +87,7 @@ impl Ledger {
             if fixed.contains(&entry.id) {
                 entry.state = State::Fixed;
             } else if upheld.contains(&entry.id) {
-                entry.held_on = head.clone();
+                (entry.state, entry.held_on) = (State::Open, basis.clone());
             }
         }
 
@@ -98,12 +99,12 @@ impl Ledger {
                 let floor = (entry.state == State::Open).then_some(entry.finding.severity);
                 entry.finding =
                     Finding { severity: finding.severity.max(floor.unwrap_or(finding.severity)), ..finding };
-                (entry.state, entry.held_on) = (State::Open, head.clone());
+                (entry.state, entry.held_on) = (State::Open, basis.clone());
                 continue;
             }
             let place = anchor(&finding).filter(|_| comments_left > 0 && finding.severity >= settings.min_severity);
             comments_left -= usize::from(place.is_some());
-            self.add(finding, place.map_or(Posting::SummaryOnly, Posting::Intended), head.clone());
+            self.add(finding, place.map_or(Posting::SummaryOnly, Posting::Intended), basis.clone());
         }
 
         // A comment that an earlier round never got to post belongs on this round's lines.
@@ -132,7 +133,7 @@ impl Ledger {
         known
     }
 
-    fn add(&mut self, finding: Finding, posting: Posting, held_on: Option<Sha>) {
+    fn add(&mut self, finding: Finding, posting: Posting, held_on: String) {
         let code = text::one_line(&finding.code);
         let fingerprint = (0u32..)
             .map(|twin| text::digest([finding.path.as_str(), finding.category.name(), &code, &twin.to_string()]))

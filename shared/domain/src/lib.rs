@@ -3,6 +3,7 @@
 pub mod change;
 pub mod clock;
 pub mod comments;
+pub mod contract;
 pub mod door;
 pub mod excerpt;
 pub mod finding;

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Sha;
+use crate::contract::Contract;
 use crate::finding::{Dropped, Finding, Severity};
 use crate::ledger::{Entry, State};
 use crate::usage::{MicroUsd, Tokens};
@@ -74,6 +75,55 @@ impl fmt::Display for Usage {
     }
 }
 
+/// What the change does, as data.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    /// The files that a model read, in path order.
+    pub changes: Vec<FileChange>,
+    /// One flow that the change alters, in order. Empty unless it spans several parts.
+    pub flow: Vec<Arrow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: String,
+    pub added: usize,
+    pub removed: usize,
+    pub is_risky: bool,
+    /// In a model's words; may be empty.
+    pub description: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Arrow {
+    pub from: String,
+    pub to: String,
+    pub message: String,
+}
+
+/// How the review was done.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Process {
+    /// `None` if no model was to read the change.
+    pub contract: Option<Contract>,
+    /// The lenses that finished, such as `bug-hunter`.
+    pub reviewers: Vec<String>,
+    /// In the order they run.
+    pub stages: Vec<StageCost>,
+    /// From opening the round to its last task's end.
+    pub milliseconds: u64,
+    /// The longest chain of model calls that waited on one another.
+    pub serial_calls: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StageCost {
+    pub stage: String,
+    /// From the start of its first task to the end of its last.
+    pub milliseconds: u64,
+    pub usage: Usage,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub head: Option<Sha>,
@@ -91,6 +141,8 @@ pub struct Report {
     pub dropped: Vec<Dropped>,
     pub files: Vec<FileReport>,
     pub usage: Usage,
+    pub overview: Overview,
+    pub process: Process,
 }
 
 impl Report {
@@ -135,5 +187,7 @@ pub(crate) fn sample(findings: Vec<Finding>, files: &[(&str, FileStatus)]) -> Re
         dropped: Vec::new(),
         files: files.iter().map(file).collect(),
         usage: Usage::default(),
+        overview: Overview::default(),
+        process: Process::default(),
     }
 }

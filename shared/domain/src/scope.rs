@@ -59,6 +59,10 @@ impl Scope {
             Some(Content::Binary) => return route_binary(file),
             Some(Content::TooLarge) if has_extension(&file.path, MEDIA_EXTENSIONS) => return Route::Skip("binary"),
             Some(Content::TooLarge) => return Route::Unreadable("over the size limit for one file"),
+            Some(Content::Filtered { by_lfs: true }) => return Route::Skip("stored in Git LFS"),
+            Some(Content::Filtered { by_lfs: false }) => {
+                return Route::Unreadable("has a git filter; stage it to review what git stores");
+            }
             _ if sides.contains(&Some(Content::Missing)) => return Route::Unreadable("its git object is missing"),
             _ => {}
         }
@@ -75,8 +79,7 @@ impl Scope {
     }
 
     fn by_path(&self, path: &str) -> Option<&'static str> {
-        let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let ends_with_any = |endings: &str| endings.split(' ').any(|ending| name.ends_with(ending));
+        let name = path.rsplit('/').next().unwrap_or(path);
         if self.exclude.is_match(path) {
             Some("excluded by files.exclude")
         } else if !self.include.is_empty() {
@@ -84,16 +87,35 @@ impl Scope {
             (!self.include.is_match(path))
                 .then_some("not in files.include")
                 .or(is_lock_file(name).then_some("lock file"))
-        } else if is_lock_file(name) {
-            Some("lock file")
-        } else if folders.split('/').any(|folder| is_listed(folder, VENDOR_FOLDERS)) {
-            Some("vendored")
-        } else if ends_with_any(MINIFIED_ENDINGS) {
-            Some("minified")
         } else {
-            ends_with_any(GENERATED_ENDINGS).then_some("generated")
+            third_party(path).or(ends_with_any(name, GENERATED_ENDINGS).then_some("generated"))
         }
     }
+
+    /// Whether an unchanged file may be shown as context. With an empty `text`, its path alone decides.
+    pub fn is_context(&self, path: &str, text: &str) -> bool {
+        self.by_path(path).is_none() && !has_generated_notice(text) && !is_minified(text)
+    }
+}
+
+fn third_party(path: &str) -> Option<&'static str> {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    if is_lock_file(name) {
+        Some("lock file")
+    } else if folders.split('/').any(|folder| is_listed(folder, VENDOR_FOLDERS)) {
+        Some("vendored")
+    } else {
+        ends_with_any(name, MINIFIED_ENDINGS).then_some("minified")
+    }
+}
+
+/// Not worth searching for the names in a change.
+pub fn is_bulk(path: &str) -> bool {
+    third_party(path).is_some() || has_extension(path, MEDIA_EXTENSIONS) || has_extension(path, "svg map")
+}
+
+fn ends_with_any(name: &str, endings: &str) -> bool {
+    endings.split(' ').any(|ending| name.ends_with(ending))
 }
 
 /// One NUL byte makes git call a file binary, while most interpreters still run it.
@@ -145,9 +167,13 @@ fn is_listed(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
+pub fn is_prose(path: &str) -> bool {
+    has_extension(path, "md mdx rst txt adoc")
+}
+
 pub fn is_test_or_doc(path: &str) -> bool {
     let is_hint = |word| is_listed(word, "test tests testdata spec specs fixture fixtures doc docs example examples");
-    path.to_ascii_lowercase().split(['/', '.', '_', '-']).any(is_hint) || has_extension(path, "md rst txt adoc")
+    path.to_ascii_lowercase().split(['/', '.', '_', '-']).any(is_hint) || is_prose(path)
 }
 
 /// Higher is read first, so that a ceiling or a cap cuts off the files that matter least.
@@ -179,7 +205,7 @@ mod tests {
     }
 
     fn route(file: &ChangedFile, old: &str, new: &str) -> Route {
-        let settings = FileSettings { include: Vec::new(), exclude: vec!["docs/".into(), "*.snap".into()] };
+        let settings = FileSettings { exclude: vec!["docs/".into(), "*.snap".into()], ..Default::default() };
         Scope::new(&settings).unwrap().route(file, old, new, None)
     }
 
@@ -218,6 +244,13 @@ mod tests {
         assert!(matches!(route(&binary("run", Some(Content::Text)), "a", ""), Route::Unreadable(_)));
         assert!(matches!(route(&binary("new.js", None), "", ""), Route::Unreadable(_)));
         assert_eq!(route(&binary("a.tgz", None), "", ""), Route::Skip("binary"));
+    }
+
+    #[test]
+    fn a_filtered_file_is_not_reviewed_unless_it_is_only_large() {
+        let filtered = |by_lfs| ChangedFile { after: Some(Content::Filtered { by_lfs }), ..edited("data") };
+        assert!(matches!(route(&filtered(false), "a", ""), Route::Unreadable(_)));
+        assert!(matches!(route(&filtered(true), "a", ""), Route::Skip(_)));
     }
 
     #[test]

@@ -1,9 +1,16 @@
 //! The operator's settings.
 
+mod actions;
+mod depth;
+mod guidance;
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
+pub use self::actions::{RequestChangesOn, SummarySettings, UpdateDescription};
+pub use self::depth::{Analyzers, Stages, Tiers, Voting, VotingScope};
+pub use self::guidance::{PathInstructions, Profile, PromptSettings, Rule};
 use crate::finding::Severity;
 use crate::model::{ModelChoice, Provider};
 
@@ -24,6 +31,18 @@ pub struct Settings {
     pub files: FileSettings,
     #[serde(deserialize_with = "or_default")]
     pub auto_review: AutoReview,
+    #[serde(deserialize_with = "or_default")]
+    pub analyzers: Analyzers,
+    #[serde(deserialize_with = "or_default")]
+    pub summary: SummarySettings,
+    #[serde(deserialize_with = "or_default")]
+    pub prompts: PromptSettings,
+    #[serde(deserialize_with = "or_default")]
+    pub guidelines: String,
+    #[serde(deserialize_with = "or_default")]
+    pub path_instructions: Vec<PathInstructions>,
+    #[serde(deserialize_with = "or_default")]
+    pub rules: Vec<Rule>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,6 +82,19 @@ pub struct ReviewSettings {
     pub agent: Agent,
     #[serde(deserialize_with = "or_default")]
     pub status: Status,
+    pub profile: Profile,
+    /// The language that findings are written in; English if not set.
+    pub language: Option<String>,
+    /// What to look at most closely. Everything is still read.
+    pub focus: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub tiers: Tiers,
+    #[serde(deserialize_with = "or_default")]
+    pub stages: Stages,
+    #[serde(deserialize_with = "or_default")]
+    pub voting: Voting,
+    pub approve_when_clean: bool,
+    pub request_changes_on: RequestChangesOn,
 }
 
 impl Default for ReviewSettings {
@@ -77,6 +109,14 @@ impl Default for ReviewSettings {
             suggestions: true,
             agent: Agent::default(),
             status: Status::default(),
+            profile: Profile::default(),
+            language: None,
+            focus: None,
+            tiers: Tiers::default(),
+            stages: Stages::default(),
+            voting: Voting::default(),
+            approve_when_clean: false,
+            request_changes_on: RequestChangesOn::default(),
         }
     }
 }
@@ -116,13 +156,39 @@ impl Default for Status {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct FileSettings {
     #[serde(deserialize_with = "or_default")]
     pub include: Vec<String>,
     #[serde(deserialize_with = "or_default")]
     pub exclude: Vec<String>,
+    pub context_depth: ContextDepth,
+    /// The most related code that one batch gets, in bytes. A small change gets far less.
+    pub max_context_chars: usize,
+}
+
+impl Default for FileSettings {
+    fn default() -> Self {
+        Self {
+            include: Vec::new(),
+            exclude: Vec::new(),
+            context_depth: ContextDepth::Related,
+            max_context_chars: 40_000,
+        }
+    }
+}
+
+/// How far beyond the changed lines a first prompt reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ContextDepth {
+    /// Three lines around each edit.
+    Diff,
+    /// The changed files.
+    Files,
+    /// The whole repository.
+    Related,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

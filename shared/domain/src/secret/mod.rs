@@ -82,6 +82,7 @@ fn finding(path: &str, line: u32, code: &str, rule: &Rule) -> Finding {
             .to_owned(),
         suggestion: None,
         confidence: 1.0,
+        support: Default::default(),
     }
 }
 

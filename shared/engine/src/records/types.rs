@@ -144,6 +144,8 @@ pub struct Inputs {
 /// The plan's account of every changed file, and what it found with no model.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Coverage {
+    /// The merge base and the head.
+    pub basis: String,
     pub files: Vec<CoveredFile>,
     pub found: Vec<Finding>,
     pub moved: Vec<(FindingId, Finding)>,

@@ -62,6 +62,7 @@ pub fn anchor(
             title,
             failure: tidy(&claim.failure, MAX_FAILURE_BYTES),
             confidence: 0.0,
+            support: Default::default(),
         });
     }
     Ok((ledger::distinct(candidates, &mut dropped), dropped))

@@ -28,7 +28,7 @@ pub fn carry(
             coverage.fixed.extend((!is_unread).then_some(entry.id));
             continue;
         }
-        if entry.held_on.as_ref() == round.head() {
+        if entry.held_on == coverage.basis {
             continue;
         }
         let (finding, is_still_there) = relocate(code, &entry.finding, &coverage.files)?;

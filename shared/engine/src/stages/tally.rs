@@ -18,7 +18,7 @@ pub struct Results {
 
 pub fn tally(round: &Round, results: Results, ledger: &mut Ledger) -> Report {
     let Results { problems, coverage, reviewed, verified, usage } = results;
-    let Coverage { files, found, moved, fixed } = coverage;
+    let Coverage { basis, files, found, moved, fixed } = coverage;
     let read: BTreeSet<BatchId> = reviewed.iter().map(|(batch, _)| *batch).collect();
     let judged: BTreeSet<BatchId> = verified.iter().map(|(batch, _)| *batch).collect();
     let mut report = Report {
@@ -33,6 +33,8 @@ pub fn tally(round: &Round, results: Results, ledger: &mut Ledger) -> Report {
         dropped: Vec::new(),
         files: files.iter().map(|file| account(file, &read)).collect(),
         usage,
+        overview: Default::default(),
+        process: Default::default(),
     };
     for (batch, reviewed) in reviewed {
         report.walkthrough.extend(Some(reviewed.walkthrough).filter(|text| !text.is_empty()));
@@ -41,7 +43,7 @@ pub fn tally(round: &Round, results: Results, ledger: &mut Ledger) -> Report {
         report.dropped.extend(withheld.map(|candidate| candidate.dropped("withheld: verification failed")));
     }
 
-    let mut proposal = Proposal { head: round.head().cloned(), moved, fixed, upheld: Vec::new(), found };
+    let mut proposal = Proposal { basis, moved, fixed, upheld: Vec::new(), found };
     for (_, verified) in verified {
         proposal.found.extend(verified.confirmed);
         proposal.fixed.extend(verified.fixed);

@@ -51,8 +51,11 @@ impl Plan {
         let code = Code { snapshot, masker: self.hosts.keyring.masker(round.model.as_ref()).await };
         let (book, _) = self.rounds.book(&round.id.subject).await?;
         let id = round.id.clone();
+        let basis =
+            manifest.as_ref().map(|manifest| format!("{}..{}", manifest.merge_base, manifest.head)).unwrap_or_default();
         let planned = blocking(move || {
             let (mut coverage, mut batches) = plan::plan(&code, &round)?;
+            coverage.basis = basis;
             earlier::carry(&code, &round, &book.ledger, &mut coverage, &mut batches)?;
             let introduction =
                 introduction::write(&round, &code.snapshot.commit_messages(), &coverage.files, &code.masker);
