@@ -47,6 +47,14 @@ pub struct Entry {
     pub posting: Posting,
     /// The basis of the round in which the finding last held.
     pub held_on: String,
+    /// The entry whose comment speaks for this one too, as the same fault in another place. While this entry is open,
+    /// that one is open and follows nobody.
+    pub same_as: Option<FindingId>,
+}
+
+/// The open entries that follow `leader`: the other places of its fault.
+pub fn places_of(entries: &[Entry], leader: FindingId) -> impl Iterator<Item = &Entry> {
+    entries.iter().filter(move |entry| entry.state == State::Open && entry.same_as == Some(leader))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -140,7 +148,7 @@ impl Ledger {
             .find(|fingerprint| self.entries.iter().all(|entry| entry.fingerprint != *fingerprint))
             .expect("there are more numbers than entries");
         let id = FindingId(self.entries.len() as u32 + 1);
-        self.entries.push(Entry { id, state: State::Open, finding, fingerprint, posting, held_on });
+        self.entries.push(Entry { id, state: State::Open, finding, fingerprint, posting, held_on, same_as: None });
     }
 }
 
