@@ -1,0 +1,114 @@
+//! The table of languages, and parsing within a budget.
+
+use std::cell::Cell;
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+
+use super::Unparsed;
+use super::query::Query;
+
+const MOST_BYTES: usize = 1 << 20;
+/// A file is minified if it is longer than this and its lines are on average longer than `MINIFIED_LINE_BYTES`.
+const MINIFIED_BYTES: usize = 16 << 10;
+const MINIFIED_LINE_BYTES: usize = 500;
+/// The parser gets its text in pieces of this size, so that reading the same text again and again is noticed.
+const PIECE_BYTES: usize = 256;
+
+struct Entry {
+    name: &'static str,
+    family: &'static str,
+    extensions: &'static [&'static str],
+    grammar: fn() -> tree_sitter::Language,
+    query: &'static str,
+}
+
+macro_rules! entry {
+    ($name:literal, $family:literal, $extensions:expr, $grammar:expr, [$($file:literal),+]) => {
+        Entry {
+            name: $name,
+            family: $family,
+            extensions: &$extensions,
+            grammar: || $grammar.into(),
+            query: concat!($(include_str!(concat!("../../queries/", $file, ".scm"))),+),
+        }
+    };
+}
+
+#[rustfmt::skip]
+const TABLE: &[Entry] = &[
+    entry!("python", "python", ["py", "pyi"], tree_sitter_python::LANGUAGE, ["python"]),
+    entry!("go", "go", ["go"], tree_sitter_go::LANGUAGE, ["go"]),
+    entry!("javascript", "javascript", ["js", "jsx", "mjs", "cjs"], tree_sitter_javascript::LANGUAGE, ["ecmascript", "javascript", "jsx"]),
+    entry!("typescript", "javascript", ["ts", "mts", "cts"], tree_sitter_typescript::LANGUAGE_TYPESCRIPT, ["ecmascript", "typescript"]),
+    entry!("tsx", "javascript", ["tsx"], tree_sitter_typescript::LANGUAGE_TSX, ["ecmascript", "typescript", "jsx"]),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Language(usize);
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        let (_, extension) = path.rsplit_once('.')?;
+        TABLE.iter().position(|entry| entry.extensions.contains(&extension)).map(Self)
+    }
+
+    pub fn name(self) -> &'static str {
+        TABLE[self.0].name
+    }
+
+    /// Languages of one family can call one another.
+    pub fn family(self) -> &'static str {
+        TABLE[self.0].family
+    }
+
+    /// The budget counts steps and not time, so that a file gets the same answer on every machine.
+    pub fn parse(self, text: &str) -> Result<Tree, Unparsed> {
+        let bytes = text.as_bytes();
+        let is_minified = || bytes.len() > MINIFIED_BYTES && bytes.len() > MINIFIED_LINE_BYTES * text.lines().count();
+        if bytes.len() > MOST_BYTES || is_minified() {
+            return Err(Unparsed::TooLarge);
+        }
+        let steps_left = Cell::new(2_000 + bytes.len() / 4);
+        let step = || steps_left.replace(steps_left.get().saturating_sub(1)) > 0;
+        let mut read = |start: usize, _| match step() {
+            true => bytes.get(start..bytes.len().min(start + PIECE_BYTES)).unwrap_or_default(),
+            false => &[],
+        };
+        let mut progress = |_: &ParseState| if step() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+
+        let mut parser = Parser::new();
+        parser.set_language(&(TABLE[self.0].grammar)()).expect("the grammars fit this version of tree-sitter");
+        let tree =
+            parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
+        tree.filter(|_| steps_left.get() > 0).ok_or(Unparsed::TooSlow)
+    }
+
+    pub(super) fn query(self) -> &'static Query {
+        static QUERIES: [OnceLock<Query>; TABLE.len()] = [const { OnceLock::new() }; TABLE.len()];
+        let entry = &TABLE[self.0];
+        QUERIES[self.0].get_or_init(|| Query::new(&(entry.grammar)(), entry.query))
+    }
+}
+
+impl fmt::Debug for Language {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tree-sitter's own compiler knows which patterns can never match.
+    #[test]
+    fn every_query_fits_its_grammar() {
+        let check = |entry: &Entry| tree_sitter::Query::new(&(entry.grammar)(), entry.query).err();
+        let problems = TABLE.iter().filter_map(|entry| Some(format!("{}: {}\n", entry.name, check(entry)?)));
+        let problems: String = problems.collect();
+        assert!(problems.is_empty(), "{problems}");
+    }
+}
