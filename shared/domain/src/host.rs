@@ -102,7 +102,10 @@ pub struct PullRequest {
     pub author: String,
     pub is_open: bool,
     pub is_draft: bool,
+    pub labels: Vec<String>,
     pub head: Sha,
+    /// In a fork, if the pull request comes from one.
+    pub source_branch: String,
     pub target_branch: String,
     pub default_branch: String,
 }

@@ -76,6 +76,9 @@ pub trait TestHost: Send + Sync {
 
     async fn set_draft(&self, number: u64, is_draft: bool);
 
+    /// As the maintainer, who makes the label if the repository lacks it.
+    async fn add_label(&self, number: u64, name: &str);
+
     async fn close(&self, number: u64);
 
     async fn reopen(&self, number: u64);

@@ -119,7 +119,9 @@ impl<D: Dialect> Forge for Adapter<D> {
             author: pull.user.0.map(|user| user.login).unwrap_or_default(),
             is_open: pull.state == "open",
             is_draft: pull.draft,
+            labels: pull.labels.into_iter().flatten().map(|label| label.name).collect(),
             head: pull.head.sha,
+            source_branch: pull.head.branch,
             target_branch: pull.base.branch,
             default_branch: repo.default_branch,
         })

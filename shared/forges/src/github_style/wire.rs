@@ -31,12 +31,20 @@ pub struct Pull {
     pub state: String,
     #[serde(default)]
     pub draft: bool,
+    pub labels: Option<Vec<Label>>,
     pub head: Head,
     pub base: Base,
 }
 
 #[derive(Deserialize)]
+pub struct Label {
+    pub name: String,
+}
+
+#[derive(Deserialize)]
 pub struct Head {
+    #[serde(default, rename = "ref")]
+    pub branch: String,
     pub sha: Sha,
 }
 

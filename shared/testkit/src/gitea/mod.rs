@@ -158,6 +158,17 @@ impl TestHost for Gitea {
         self.edit(number, json!({ "title": format!("{prefix}{}", title.trim_start_matches(DRAFT_PREFIX)) })).await;
     }
 
+    async fn add_label(&self, number: u64, name: &str) {
+        let known = self.client.list(&in_repo("labels")).await.into_iter().find(|label| label["name"] == name);
+        let new = json!({ "name": name, "color": "#cccccc" });
+        let label = match known {
+            Some(label) => label,
+            None => self.client.send(MAINTAINER, Method::POST, &in_repo("labels"), new).await,
+        };
+        let path = in_repo(&format!("issues/{number}/labels"));
+        self.client.send(MAINTAINER, Method::POST, &path, json!({ "labels": [label["id"]] })).await;
+    }
+
     async fn close(&self, number: u64) {
         self.edit(number, json!({ "state": "closed" })).await;
     }

@@ -153,6 +153,10 @@ impl TestHost for FakeGitHub {
         self.edit(number, action, |pull| pull.is_draft = is_draft).await;
     }
 
+    async fn add_label(&self, number: u64, name: &str) {
+        self.edit(number, "labeled", |pull| pull.labels.push(name.into())).await;
+    }
+
     async fn close(&self, number: u64) {
         self.edit(number, "closed", |pull| pull.is_open = false).await;
     }

@@ -26,6 +26,7 @@ impl User {
 #[derive(Default)]
 pub struct Pull {
     pub title: String,
+    pub labels: Vec<String>,
     pub branch: String,
     pub target: String,
     pub head: String,
@@ -227,6 +228,7 @@ impl State {
             "user": User::AUTHOR,
             "state": if pull.is_open { "open" } else { "closed" },
             "draft": pull.is_draft,
+            "labels": Value::from_iter(pull.labels.iter().map(|name| json!({ "name": name }))),
             "head": { "ref": pull.branch, "sha": pull.head, "repo": { "id": 2, "full_name": format!("{AUTHOR}/fork") } },
             "base": { "ref": pull.target, "sha": self.branches[&pull.target], "repo": repository_json() },
         })
