@@ -35,6 +35,11 @@ pub fn merge_base(objects: &Objects, head: ObjectId, target: ObjectId, shallow: 
     base.ok_or(SourceError::NoMergeBase { shallow: false })
 }
 
+/// The commits behind `tip` of which a parent is not at hand.
+pub fn boundary(objects: &Objects, tip: ObjectId) -> Result<impl Iterator<Item = ObjectId>> {
+    Ok(Ancestry::of(objects, tip)?.cuts.into_iter().map(|(commit, _)| commit))
+}
+
 fn time_of(objects: &Objects, commit: ObjectId) -> Result<i64> {
     Ok(objects.find_commit_iter(&commit, &mut Vec::new())?.committer()?.seconds())
 }

@@ -36,13 +36,14 @@ pub struct Store {
     repository: Option<Arc<gix::odb::Store>>,
     packs: Vec<Bundle>,
     private: HashMap<ObjectId, (Header, Vec<u8>)>,
+    withheld: HashMap<ObjectId, Content>,
 }
 
 impl Store {
     pub fn new(repository: Option<Arc<gix::odb::Store>>) -> Self {
         // Git knows the empty tree without storing it.
         let empty_tree = (HASH.empty_tree(), (Header { kind: Kind::Tree, size: 0 }, Vec::new()));
-        Self { repository, packs: Vec::new(), private: HashMap::from([empty_tree]) }
+        Self { repository, packs: Vec::new(), private: HashMap::from([empty_tree]), withheld: HashMap::new() }
     }
 
     pub fn add_pack(&mut self, index: &std::path::Path) -> Result<()> {
@@ -62,11 +63,11 @@ impl Store {
         self.add(Kind::Tree, bytes)
     }
 
-    /// Stands in for a file over [`MAX_FILE_BYTES`], of which only the size is ever asked.
-    pub fn add_oversized(&mut self, path: &[u8], size: u64) -> Result<ObjectId> {
+    /// Stands in for a working file that is not to be read, for the reason `why`.
+    pub fn withhold(&mut self, path: &[u8], why: Content) -> Result<ObjectId> {
         // Hashed as a tag, so that no real file has the same id.
         let id = gix::objs::compute_hash(HASH, Kind::Tag, path)?;
-        self.private.insert(id, (Header { kind: Kind::Blob, size }, Vec::new()));
+        self.withheld.insert(id, why);
         Ok(id)
     }
 
@@ -101,7 +102,7 @@ impl Objects<'_> {
             return Ok(Some(Content::Submodule));
         }
         Ok(match self.try_header(&file.id)? {
-            None => Some(Content::Missing),
+            None => Some(self.store.withheld.get(&file.id).copied().unwrap_or(Content::Missing)),
             Some(header) => (header.size > MAX_FILE_BYTES).then_some(Content::TooLarge),
         })
     }

@@ -70,7 +70,7 @@ pub fn listing(objects: &Objects, tree: ObjectId) -> Result<Option<Listing>> {
 /// What `path` names. If a folder on the way is missing from the repository, that folder is the answer.
 pub fn look_up(objects: &Objects, root: ObjectId, path: &str) -> Result<Option<Node>> {
     let mut node = Node::folder(root);
-    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+    for name in names(path) {
         if !node.is_folder() {
             return Ok(None);
         }
@@ -116,6 +116,10 @@ pub fn differences(objects: &Objects, old: ObjectId, new: ObjectId) -> Result<Ve
         }
     }
     Ok(found)
+}
+
+pub fn names(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|name| !matches!(*name, "" | "."))
 }
 
 pub fn file_name(path: &str) -> &str {

@@ -17,8 +17,10 @@ use crate::error::{Result, SourceError};
 use crate::objects::{Store, to_sha};
 use crate::snapshot::{Commits, Snapshot};
 
+/// How much history a snapshot has at least. Being deltas, it mostly adds a few percent to the download.
+const HISTORY_DEPTH: u32 = 50;
 /// How many commits deep to look for the merge base. Each step downloads only what the one before lacked.
-const DEPTHS: [u32; 6] = [8, 32, 128, 512, 2048, 8192];
+const DEPTHS: [u32; 5] = [HISTORY_DEPTH, 200, 800, 3200, 8192];
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 
 pub struct Wanted {
@@ -32,7 +34,7 @@ pub struct Wanted {
     pub trusted_branch: String,
 }
 
-/// Every file of one commit, with no history, in a pack that the rounds of a repository share.
+/// Every file of one commit, and its recent history, in a pack that the rounds of a repository share.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BasePack {
     /// The target's tip when the pack was fetched.
@@ -104,14 +106,15 @@ pub fn fetch(wanted: &Wanted, packs: &Path, base: Option<&BasePack>) -> Result<M
     let base = match base {
         Some(base) => base.clone(),
         None => {
-            let pack = protocol::download(&mut connection, &[target], 1, &mut Held::default(), &store, packs)?;
+            let pack =
+                protocol::download(&mut connection, &[target], HISTORY_DEPTH, &mut Held::default(), &store, packs)?;
             let pack = pack.ok_or_else(|| SourceError::Unfetchable("the server sent an empty pack".into()))?;
             BasePack { commit: to_sha(target), pack }
         }
     };
     add_pack(&mut store, packs, &base.pack)?;
 
-    let mut held = Held::without_history(to_id(&base.commit)?);
+    let mut held = Held::behind(to_id(&base.commit)?, &store)?;
     let mut further_packs = Vec::new();
     // The trusted branch is wanted for its files, so it is not deepened.
     let mut tips = vec![head, target, trusted];

@@ -14,6 +14,7 @@ use gix::protocol::transport::packetline::PacketLineRef;
 use gix::protocol::transport::packetline::blocking_io::{StreamingPeekableIter, encode};
 
 use super::connection::Connection;
+use crate::ancestry;
 use crate::error::{Result, SourceError};
 use crate::objects::{HASH, Store, to_sha};
 
@@ -29,8 +30,8 @@ pub struct Held {
 }
 
 impl Held {
-    pub fn without_history(commit: ObjectId) -> Self {
-        Self { tips: [commit].into(), boundary: [commit].into() }
+    pub fn behind(tip: ObjectId, store: &Store) -> Result<Self> {
+        Ok(Self { tips: [tip].into(), boundary: ancestry::boundary(&store.objects(), tip)?.collect() })
     }
 }
 

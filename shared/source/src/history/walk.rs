@@ -69,7 +69,7 @@ impl<'a> Walk<'a> {
         Ok(commit)
     }
 
-    /// What became of `path` between `parent` and `commit`. `None` if an object that would tell is missing.
+    /// What became of `path` between `parent` and `commit`. `None` if it is no file, or an object is missing.
     pub fn change(&mut self, parent: Option<ObjectId>, commit: Commit, path: &str) -> Result<Option<Change>> {
         let old_root = match parent {
             Some(parent) => self.commit(parent)?.map(|parent| parent.tree),
@@ -77,7 +77,7 @@ impl<'a> Walk<'a> {
         };
         let Some(old_root) = old_root else { return Ok(None) };
         let (mut old, mut new) = (Some(Node::folder(old_root)), Node::folder(commit.tree));
-        let mut names = path.split('/').peekable();
+        let mut names = tree::names(path).peekable();
         while let Some(name) = names.next() {
             let Some(entries) = self.changed(old.map_or(HASH.empty_tree(), |old| old.id), new.id)? else {
                 return Ok(None);
@@ -87,6 +87,9 @@ impl<'a> Walk<'a> {
                 Some(entry) => (old, new) = (entry.old, entry.new),
                 None => return Ok(Some(Change { old_path: path.to_owned(), blobs: None })),
             }
+        }
+        if !new.is_file() {
+            return Ok(None);
         }
         let mut old_path = path.to_owned();
         if old.is_none()

@@ -1,5 +1,6 @@
 //! Changes in a repository on this machine.
 
+mod filters;
 mod staged;
 mod working;
 

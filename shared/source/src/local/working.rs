@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Read;
 use std::path::Path;
 
+use argus_domain::change::Content;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::dir::walk::EmissionMode;
 use gix::index::entry::Mode;
@@ -16,6 +17,7 @@ use gix::status::plumbing::index_as_worktree_with_renames::{Recorder, Summary};
 use gix::worktree::stack::state::attributes::Source;
 use gix::{ObjectId, Repository};
 
+use super::filters::Filters;
 use crate::error::{Result, SourceError};
 use crate::objects::{HASH, MAX_FILE_BYTES, Store};
 use crate::tree::Node;
@@ -30,12 +32,14 @@ pub fn tree(
     index: &State,
     staged: ObjectId,
 ) -> Result<ObjectId> {
+    let filters = Filters::new(&repository, index)?;
     ignore_conversion_settings(&mut repository)?;
     let attributes = repository.attributes_only(index, Source::WorktreeThenIdMapping)?.detach();
     let capabilities = repository.filesystem_options()?;
     let mut reader = Reader {
         root,
         index,
+        filters,
         conversion: gix::filter::Pipeline::new(&repository, attributes)?,
         has_links: capabilities.symlink,
         has_executable_bit: capabilities.executable_bit,
@@ -104,6 +108,7 @@ impl SubmoduleStatus for EverySubmodule {
 struct Reader<'a> {
     root: &'a Path,
     index: &'a State,
+    filters: Filters,
     conversion: gix::filter::Pipeline<'a>,
     has_links: bool,
     has_executable_bit: bool,
@@ -128,8 +133,13 @@ impl Reader<'_> {
             store.add(Kind::Blob, fs::read_link(full)?.into_os_string().into_encoded_bytes())?
         } else if !metadata.is_file() {
             return Ok(None);
+        } else if let Some(filtered) = self.filters.of(path, &store.objects())? {
+            match staged.filter(|entry| self.filters.is_unchanged(entry, &metadata, self.index)) {
+                Some(entry) => entry.id,
+                None => store.withhold(path, filtered)?,
+            }
         } else if metadata.len() > MAX_FILE_BYTES {
-            store.add_oversized(path, metadata.len())?
+            store.withhold(path, Content::TooLarge)?
         } else {
             self.held_bytes += metadata.len();
             if self.held_bytes > MAX_HELD_BYTES {

@@ -107,9 +107,10 @@ fn one_edit() -> Repo {
 /// Adds commits to `branch`, each of which rewrites a file named after it.
 fn advance(repo: &Repo, branch: &str, commits: usize) {
     repo.git(&["switch", branch]);
+    let mut last = repo.git(&["rev-parse", "HEAD"]);
     for _ in 0..commits {
-        repo.write(branch, repo.git(&["rev-parse", "HEAD"]) + "\n");
-        repo.commit(branch);
+        repo.write(branch, last + "\n");
+        last = repo.commit(branch);
     }
 }
 
@@ -149,9 +150,9 @@ fn history_is_deepened_to_the_merge_base_and_not_to_the_root() {
     repo.commit("Root");
     let ancient = gix::ObjectId::from_hex(repo.git(&["rev-parse", "HEAD:ancient"]).as_bytes()).unwrap();
     repo.git(&["rm", "ancient"]);
-    advance(&repo, "main", 25);
+    advance(&repo, "main", 190);
     repo.git(&["branch", "change"]);
-    advance(&repo, "main", 12);
+    advance(&repo, "main", 55);
     advance(&repo, "change", 10);
     let host = Host::new(repo);
     let (manifest, snapshot) = host.fetch(None);
@@ -170,7 +171,7 @@ fn the_first_common_commit_is_not_taken_for_the_merge_base() {
         let repo = branched(&[]);
         advance(&repo, other, 1);
         repo.git(&["branch", "side"]);
-        advance(&repo, "side", 12);
+        advance(&repo, "side", 55);
         advance(&repo, deep, 1);
         repo.git(&["merge", "--no-ff", "side"]);
         advance(&repo, other, 1);
@@ -208,6 +209,22 @@ fn later_rounds_share_the_base_pack_and_download_less() {
     assert_eq!(second.base, first.base);
     assert_eq!(summary(&snapshot), ["bulk +1 -0", "change +1 -0"]);
     assert!(host.sent_bytes.load(Ordering::Relaxed) < first_bytes / 10);
+}
+
+#[test]
+fn history_reaches_behind_the_merge_base_however_old_the_base_pack() {
+    let repo = branched(&[]);
+    advance(&repo, "main", 55);
+    let host = Host::new(repo);
+    let base = host.fetch(None).0.base;
+    for (later_commits, held) in [(0, 49), (20, 69), (60, 49)] {
+        advance(&host.repo, "main", later_commits);
+        host.repo.git(&["branch", "--force", "change"]);
+        advance(&host.repo, "change", 1);
+        let found = host.fetch(Some(&base)).1.history("main", &[], 1000).unwrap();
+        let newest = host.repo.git(&["rev-list", "main", &format!("--max-count={held}"), "--"]);
+        assert_eq!(Vec::from_iter(found.iter().map(|change| change.commit.as_str())), Vec::from_iter(newest.lines()));
+    }
 }
 
 #[test]

@@ -146,19 +146,16 @@ fn working_takes_all_that_is_not_ignored_and_writes_nothing() {
 }
 
 #[test]
-fn working_converts_line_endings_but_runs_no_filter() {
-    let repo = branched(&[(".gitattributes", "* filter=spy\n"), ("file", "a\nb\n"), ("same-size", "1\n")]);
-    let ran = repo.path().join(".git/ran");
-    let program = format!("touch {}; cat", ran.display());
-    for (key, value) in [("core.autocrlf", "true"), ("core.safecrlf", "true"), ("filter.spy.clean", &program)] {
-        repo.git(&["config", key, value]);
+fn working_converts_line_endings() {
+    let repo = branched(&[("file", "a\nb\n"), ("same-size", "1\n")]);
+    for key in ["core.autocrlf", "core.safecrlf"] {
+        repo.git(&["config", key, "true"]);
     }
     repo.write("file", "a\r\nb\r\nc\r\n");
     repo.write("same-size", "2\n");
     let working = snapshot(&repo, Scope::Working);
     assert_eq!(summary(&working), ["file +1 -0", "same-size +1 -1"]);
     assert_eq!(text(&working, Side::Head, "file"), "a\nb\nc\n");
-    assert!(!ran.exists());
 }
 
 #[test]

@@ -2,8 +2,11 @@
 
 mod diff;
 mod fetch;
+mod filters;
+mod history;
 mod local;
 mod marks;
+mod mentions;
 mod read;
 
 use std::fs;
