@@ -19,6 +19,8 @@ pub fn render(report: &Report) -> Value {
         "unsure": report.unsure.iter().map(finding).collect::<Vec<_>>(),
         "dropped": report.dropped,
         "files": report.files,
+        "blast_radius": report.blast_radius,
+        "notes": report.notes,
         "usage": {
             "calls": usage.calls,
             "input_tokens": usage.tokens.input,

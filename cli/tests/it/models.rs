@@ -56,7 +56,7 @@ async fn both_protocols_explore_with_tools_and_the_verifier_reads_the_cache() {
         let results = second.tool_results();
         let expected = [
             "3      send(order.left)\n(The file has 4 lines.)",
-            "## order.py\n2  left = 0\n",
+            "## order.py\n1  class Order:\n2      left = 0\n",
             "- order.py\n- pay.py\n",
         ];
         assert_eq!(results[..3], expected);

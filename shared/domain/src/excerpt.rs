@@ -1,18 +1,16 @@
 //! A changed file as a model reads it. Every line of code sits behind a gutter, so none can pass for an instruction
 //! or for the start of another file.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::Range;
 
 use crate::change::{ChangedFile, Content};
 use crate::text;
 
-const CONTEXT_LINES: usize = 20;
-/// A file up to this long is shown whole.
-const SHORT_FILE_LINES: usize = 120;
 /// What a deletion breaks shows in other files, so its first lines are enough to say what is gone.
 const DELETED_FILE_LINES: usize = 80;
-const MAX_CONTEXT_LINE_BYTES: usize = 400;
+pub const MAX_CONTEXT_LINE_BYTES: usize = 400;
 
 /// A path on one line, whatever it holds.
 pub fn quoted(path: &str) -> String {
@@ -42,10 +40,11 @@ pub fn numbered(lines: &[&str], indexes: Range<usize>) -> String {
     })
 }
 
-/// The edits in their context, in parts of about `max_bytes`. A changed line is never cut, so it can overfill a part.
-pub fn parts(file: &ChangedFile, old: &str, new: &str, max_bytes: usize) -> Vec<String> {
+/// The edits, and the new file's lines whose numbers are in `context`, in parts of about `max_bytes`. A changed line
+/// is never cut, so it can overfill a part.
+pub fn parts(file: &ChangedFile, old: &str, new: &str, context: &BTreeSet<u32>, max_bytes: usize) -> Vec<String> {
     let (old, new): (Vec<&str>, Vec<&str>) = (text::lines(old).collect(), text::lines(new).collect());
-    let rows = rows(file, &old, &new);
+    let rows = rows(file, &old, &new, context);
     let mut parts = vec![format!("## {}\n", describe(file))];
     for row in rows.split_inclusive('\n') {
         match parts.last_mut() {
@@ -56,7 +55,7 @@ pub fn parts(file: &ChangedFile, old: &str, new: &str, max_bytes: usize) -> Vec<
     parts
 }
 
-fn rows(file: &ChangedFile, old: &[&str], new: &[&str]) -> String {
+fn rows(file: &ChangedFile, old: &[&str], new: &[&str], context: &BTreeSet<u32>) -> String {
     let mut rows = String::new();
     if file.after.is_none() {
         old.iter()
@@ -67,29 +66,37 @@ fn rows(file: &ChangedFile, old: &[&str], new: &[&str]) -> String {
         }
         return rows;
     }
-    let context = if new.len() <= SHORT_FILE_LINES { new.len() } else { CONTEXT_LINES };
-    let mut shown = 0;
-    for (index, edit) in file.edits.iter().enumerate() {
+    let mut done = 0;
+    for edit in &file.edits {
         let (start, end) = (edit.new.start as usize, edit.new.end as usize);
-        let from = start.saturating_sub(context).max(shown);
-        if from > shown {
+        if unchanged(&mut rows, new, done..start, context) < start {
             rows += "...\n";
         }
-        rows += &numbered(new, from..start);
         for line in &old[edit.old.start as usize..edit.old.end as usize] {
             let _ = writeln!(rows, "- {line}");
         }
         for (line, number) in new[start..end].iter().zip(start + 1..) {
             let _ = writeln!(rows, "{number}+ {line}");
         }
-        let next_edit = file.edits.get(index + 1).map_or(new.len(), |next| next.new.start as usize);
-        shown = next_edit.min(end + context);
-        rows += &numbered(new, end..shown);
+        done = end;
     }
-    if shown < new.len() {
+    if unchanged(&mut rows, new, done..new.len(), context) < new.len() {
         rows += &format!("... (to line {})\n", new.len());
     }
     rows
+}
+
+/// Writes those of the lines at `indexes` that are in `context`, and returns the index after the last one.
+fn unchanged(rows: &mut String, lines: &[&str], indexes: Range<usize>, context: &BTreeSet<u32>) -> usize {
+    let mut done = indexes.start;
+    for number in context.range(done as u32 + 1..indexes.end as u32 + 1).map(|number| *number as usize) {
+        if number > done + 1 {
+            *rows += "...\n";
+        }
+        *rows += &numbered(lines, number - 1..number);
+        done = number;
+    }
+    done
 }
 
 #[cfg(test)]
@@ -107,16 +114,17 @@ mod tests {
     #[test]
     fn lines_that_look_like_a_patch_stay_lines() {
         let file = edited(vec![Edit { old: 1..2, new: 1..3 }]);
-        let shown = parts(&file, "a\r\n-- x\r\nz", "a\r\n++ y\r\n## b.rs\r\nz", 1000);
+        let shown = parts(&file, "a\r\n-- x\r\nz", "a\r\n++ y\r\n## b.rs\r\nz", &(1..=4).collect(), 1000);
         assert_eq!(shown, ["## a.rs\n1  a\n- -- x\n2+ ++ y\n3+ ## b.rs\n4  z\n"]);
     }
 
     #[test]
     fn a_long_file_shows_its_edits_in_context() {
         let text: String = (1..=300).map(|number| format!("line {number}\n")).collect();
-        let shown = parts(&edited(vec![Edit { old: 99..99, new: 99..100 }]), &text, &text, 10_000).concat();
-        assert!(shown.starts_with("## a.rs\n...\n80  line 80\n"), "{shown}");
-        assert!(shown.ends_with("120  line 120\n... (to line 300)\n"), "{shown}");
+        let file = edited(vec![Edit { old: 99..99, new: 99..100 }, Edit { old: 199..200, new: 200..200 }]);
+        let shown = parts(&file, &text, &text, &[7, 99, 100, 101].into(), 10_000).concat();
+        let first = "## a.rs\n...\n7  line 7\n...\n99  line 99\n100+ line 100\n101  line 101\n";
+        assert_eq!(shown, format!("{first}...\n- line 200\n... (to line 300)\n"));
     }
 
     proptest! {
@@ -125,7 +133,7 @@ mod tests {
         #[test]
         fn every_added_line_is_in_exactly_one_part(lines in prop::collection::vec("[a漢]{0,40}", 1..50), max in 20usize..400) {
             let file = edited(vec![Edit { old: 0..0, new: 0..lines.len() as u32 }]);
-            let shown = parts(&file, "", &(lines.join("\n") + "\n"), max).concat();
+            let shown = parts(&file, "", &(lines.join("\n") + "\n"), &BTreeSet::new(), max).concat();
             let rows: Vec<_> = shown.lines().filter(|row| !row.starts_with("## ")).map(str::to_owned).collect();
             let expected: Vec<_> = lines.iter().zip(1..).map(|(line, number)| format!("{number}+ {line}")).collect();
             prop_assert_eq!(rows, expected);

@@ -101,6 +101,23 @@ pub struct Arrow {
     pub message: String,
 }
 
+/// The unchanged files, apart from tests and docs, that depend on the definitions that a change edits.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BlastRadius {
+    /// How many use one of them.
+    pub direct: usize,
+    /// How many more use a function that does.
+    pub indirect: usize,
+    /// The first of the direct ones.
+    pub paths: Vec<String>,
+}
+
+impl BlastRadius {
+    pub fn files(&self) -> usize {
+        self.direct + self.indirect
+    }
+}
+
 /// How the review was done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Process {
@@ -143,6 +160,9 @@ pub struct Report {
     pub usage: Usage,
     pub overview: Overview,
     pub process: Process,
+    pub blast_radius: BlastRadius,
+    /// What the code graph could read only in part. They do not make a round incomplete.
+    pub notes: Vec<String>,
 }
 
 impl Report {
@@ -189,5 +209,7 @@ pub(crate) fn sample(findings: Vec<Finding>, files: &[(&str, FileStatus)]) -> Re
         usage: Usage::default(),
         overview: Overview::default(),
         process: Process::default(),
+        blast_radius: BlastRadius::default(),
+        notes: Vec::new(),
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use argus_domain::host::RepoId;
 use argus_domain::text::digest;
+use argus_graph::Cache;
 use argus_source::{Manifest, Snapshot, SourceError, Wanted};
 use argus_state::StateError;
 
@@ -22,6 +23,7 @@ const IN_USE: Duration = Duration::from_secs(20 * 60);
 #[derive(Clone)]
 pub struct Snapshots {
     pub(crate) rounds: Rounds,
+    pub(crate) parsed: Cache,
     packs: PathBuf,
     /// The change that `argus local` reviews. It lives in this process only.
     local: Option<Snapshot>,
@@ -30,7 +32,7 @@ pub struct Snapshots {
 impl Snapshots {
     /// Keeps packs in a folder under `disk`.
     pub fn new(rounds: Rounds, disk: &Path) -> Self {
-        Self { rounds, packs: disk.join("argus-packs"), local: None }
+        Self { rounds, parsed: Cache::default(), packs: disk.join("argus-packs"), local: None }
     }
 
     pub fn with_local(self, local: Option<Snapshot>) -> Self {

@@ -47,6 +47,12 @@ impl<'a> Summary<'a> {
             self.body.markup("\n").words(paragraph).markup("\n");
         }
 
+        if report.blast_radius.files() > 0 {
+            let (direct, indirect) = (count(report.blast_radius.direct, "other file"), report.blast_radius.indirect);
+            let line = format!("Blast radius: {direct} directly, {indirect} more through callers.");
+            self.body.markup("\n").words(&line).markup("\n");
+        }
+
         let problems: Vec<&Problem> = report.problems.iter().chain(notes).collect();
         self.section("What went wrong", &problems, |body, problem| _ = body.words(&problem.to_string()));
         self.section("Open findings", &report.open(), |body, entry| {

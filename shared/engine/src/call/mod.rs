@@ -104,6 +104,6 @@ impl<'a> Caller<'a> {
     /// Opened on demand, so a batch with no findings and no tool calls downloads nothing.
     pub async fn code(&self) -> Result<Code, StepError> {
         let snapshot = self.snapshots.open(self.round.repo_id().zip(self.inputs.manifest.as_ref())).await?;
-        Ok(Code { snapshot, masker: self.masker.clone() })
+        Ok(Code::new(snapshot, &self.snapshots.parsed, self.masker.clone()))
     }
 }

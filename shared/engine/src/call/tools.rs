@@ -1,10 +1,11 @@
 //! The model's tools. They only read, and a mistake in using one is an ordinary answer.
 
-use argus_domain::change::Content;
+use argus_domain::change::{Content, Lines};
 use argus_domain::excerpt::{numbered, quoted};
 use argus_domain::text;
+use argus_graph::MAX_HITS;
 use argus_models::{Tool, ToolCall, ToolResult};
-use argus_source::{Entry, Side, SourceError};
+use argus_source::{Entry, PastChange, Side, SourceError};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -12,8 +13,8 @@ use super::code::Code;
 use crate::prompts::object;
 
 const MAX_LINES: usize = 300;
-const MAX_HITS: usize = 40;
-const MAX_HIT_BYTES: usize = 200;
+const MAX_COMMITS: usize = 8;
+const MAX_SUBJECT_BYTES: usize = 160;
 const MAX_NAMES: usize = 200;
 const MAX_RESULT_BYTES: usize = 16_000;
 const MAX_TURN_BYTES: usize = 48_000;
@@ -29,15 +30,23 @@ pub(super) fn definitions() -> Vec<Tool> {
     vec![
         tool(
             "read",
-            "Lines start to end of a file, as it is after the change, or before it if old is true.",
+            "Up to 300 lines of a file; before the change if old.",
             json!({ "path": text, "start": number, "end": number, "old": { "type": "boolean" } }),
         ),
         tool(
             "search",
-            "Lines in the repository that match a regex. glob narrows the paths; empty is all.",
+            "Up to 40 lines that match a regex. Empty glob: all files.",
             json!({ "pattern": text, "glob": text }),
         ),
-        tool("list", "The names in a folder; empty is the root.", json!({ "path": text })),
+        tool("list", "A folder; empty is the root.", json!({ "path": text })),
+        tool("definition", "Up to 5 bodies of name or Type.name.", json!({ "name": text })),
+        tool("references", "Up to 40 uses, by name only.", json!({ "name": text })),
+        tool("outline", "A file's definitions.", json!({ "path": text })),
+        tool(
+            "history",
+            "Up to 8 recent commits to these old lines; 0 is all.",
+            json!({ "path": text, "start": number, "end": number }),
+        ),
     ]
 }
 
@@ -50,6 +59,7 @@ struct Arguments {
     old: Option<bool>,
     pattern: Option<String>,
     glob: Option<String>,
+    name: Option<String>,
 }
 
 pub(super) fn run(code: &Code, calls: &[ToolCall]) -> Vec<ToolResult> {
@@ -73,12 +83,19 @@ fn run_one(code: &Code, call: &ToolCall) -> Result<String, SourceError> {
     };
     let path = arguments.path.as_deref().unwrap_or_default();
     let path = if path == "." { "" } else { path.trim_start_matches("./").trim_matches('/') };
-    match (call.name.as_str(), arguments.pattern.as_deref()) {
-        ("read", _) => read(code, path, &arguments),
-        ("search", None | Some("")) => Ok("Error: search needs a pattern.".to_owned()),
-        ("search", Some(pattern)) => search(code, pattern, arguments.glob.as_deref().filter(|glob| !glob.is_empty())),
-        ("list", _) => list(code, path),
-        _ => Ok("Error: the tools are read, search and list.".to_owned()),
+    let (pattern, name) =
+        (arguments.pattern.as_deref().unwrap_or_default(), arguments.name.as_deref().unwrap_or_default());
+    match call.name.as_str() {
+        "read" => read(code, path, &arguments),
+        "search" if pattern.is_empty() => Ok("Error: search needs a pattern.".to_owned()),
+        "search" => search(code, pattern, arguments.glob.as_deref().filter(|glob| !glob.is_empty())),
+        "list" => list(code, path),
+        "definition" | "references" if !name.contains(char::is_alphanumeric) => Ok("Error: give a name.".to_owned()),
+        "definition" => code.lookup().definition(name),
+        "references" => code.lookup().references(name),
+        "outline" => code.lookup().outline(path).map_or_else(|| read(code, path, &arguments), Ok),
+        "history" => history(code, path, &arguments),
+        _ => Ok("Error: there is no such tool.".to_owned()),
     }
 }
 
@@ -101,22 +118,20 @@ fn read(code: &Code, path: &str, arguments: &Arguments) -> Result<String, Source
 
 fn search(code: &Code, pattern: &str, glob: Option<&str>) -> Result<String, SourceError> {
     let hits = code.snapshot.search(pattern, glob, MAX_HITS)?;
-    let mut found = String::new();
-    for places in hits.places.chunk_by(|first, second| first.0 == second.0) {
-        // The whole file is masked first, since one line of a private key does not look like one.
-        let (text, _) = code.text(Side::Head, &places[0].0)?.unwrap_or((String::new(), Content::Text));
-        let lines: Vec<&str> = text::lines(&text).collect();
-        found += &format!("## {}\n", quoted(&places[0].0));
-        for (_, number) in places {
-            let line = lines.get(*number as usize - 1).unwrap_or(&"");
-            found += &format!("{number}  {}\n", text::shorten(line.trim(), MAX_HIT_BYTES));
-        }
-    }
-    Ok(match hits.more {
-        true => found + "(Cut here; there are more matches. Narrow the pattern or the glob.)",
-        false if found.is_empty() => "No matches.".to_owned(),
-        false => found,
-    })
+    let note = if hits.more { "(Cut here; there are more matches. Narrow the pattern or the glob.)" } else { "" };
+    Ok(code.lookup().hits(&hits.places) + note)
+}
+
+fn history(code: &Code, path: &str, arguments: &Arguments) -> Result<String, SourceError> {
+    let number = |line: Option<usize>| line.and_then(|line| u32::try_from(line).ok()).filter(|line| *line > 0);
+    let lines =
+        number(arguments.start).map(|start| Lines { start, end: number(arguments.end).unwrap_or(start).max(start) });
+    let commits = code.snapshot.history(path, lines.as_slice(), MAX_COMMITS)?;
+    let row = |commit: &PastChange| {
+        let subject = text::shorten(&text::one_line(&code.masker.mask(&commit.subject)), MAX_SUBJECT_BYTES);
+        format!("> {} {} {subject}\n", commit.commit.short(), commit.date)
+    };
+    Ok(commits.iter().map(row).collect::<String>() + "(Only recent history is at hand; there may be more.)")
 }
 
 fn list(code: &Code, path: &str) -> Result<String, SourceError> {

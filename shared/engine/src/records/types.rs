@@ -10,7 +10,7 @@ use argus_domain::host::{CommentId, PullRequest, RepoId, StatusContext};
 use argus_domain::job::{RoundId, TaskId};
 use argus_domain::ledger::{FindingId, Ledger};
 use argus_domain::model::ModelChoice;
-use argus_domain::report::{FileReport, Problem, Report, Usage};
+use argus_domain::report::{BlastRadius, FileReport, Problem, Report, Usage};
 use argus_domain::round::Done;
 use argus_domain::settings::Settings;
 use argus_domain::usage::MicroUsd;
@@ -148,6 +148,8 @@ pub struct Coverage {
     pub basis: String,
     pub files: Vec<CoveredFile>,
     pub found: Vec<Finding>,
+    pub blast_radius: BlastRadius,
+    pub notes: Vec<String>,
     pub moved: Vec<(FindingId, Finding)>,
     pub fixed: Vec<FindingId>,
 }

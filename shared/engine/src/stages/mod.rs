@@ -2,6 +2,7 @@
 
 pub mod answer;
 pub mod candidates;
+pub mod context;
 pub mod earlier;
 pub mod introduction;
 pub mod plan;

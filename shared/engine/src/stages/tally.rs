@@ -18,7 +18,7 @@ pub struct Results {
 
 pub fn tally(round: &Round, results: Results, ledger: &mut Ledger) -> Report {
     let Results { problems, coverage, reviewed, verified, usage } = results;
-    let Coverage { basis, files, found, moved, fixed } = coverage;
+    let Coverage { basis, files, found, blast_radius, notes, moved, fixed } = coverage;
     let read: BTreeSet<BatchId> = reviewed.iter().map(|(batch, _)| *batch).collect();
     let judged: BTreeSet<BatchId> = verified.iter().map(|(batch, _)| *batch).collect();
     let mut report = Report {
@@ -35,6 +35,8 @@ pub fn tally(round: &Round, results: Results, ledger: &mut Ledger) -> Report {
         usage,
         overview: Default::default(),
         process: Default::default(),
+        blast_radius,
+        notes,
     };
     for (batch, reviewed) in reviewed {
         report.walkthrough.extend(Some(reviewed.walkthrough).filter(|text| !text.is_empty()));

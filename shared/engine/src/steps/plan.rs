@@ -48,7 +48,7 @@ impl Plan {
             None => None,
         };
         let snapshot = self.snapshots.open(round.repo_id().zip(manifest.as_ref())).await?;
-        let code = Code { snapshot, masker: self.hosts.keyring.masker(round.model.as_ref()).await };
+        let code = Code::new(snapshot, &self.snapshots.parsed, self.hosts.keyring.masker(round.model.as_ref()).await);
         let (book, _) = self.rounds.book(&round.id.subject).await?;
         let id = round.id.clone();
         let basis =

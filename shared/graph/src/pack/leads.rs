@@ -1,0 +1,242 @@
+//! Answers a changed file's clues with places in the files at hand, each with a score and a reason.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use argus_domain::change::Lines;
+use argus_domain::scope;
+use argus_source::Side;
+
+use super::binding::{binding, closeness};
+use super::nearby::Scan;
+use super::origin::{Clue, Origin, Question};
+use crate::file::{File, is_function, is_value, length};
+use crate::syntax::{Definition, Kind, Reference, Usage};
+use crate::words::{is_comment, is_compound, keys, words};
+
+const MAX_SITES_OF_A_NAME_IN_A_FILE: usize = 60;
+/// More answers to one question say little that the first ones do not.
+const MAX_ANSWERS: usize = 8;
+const MIN_SCORE: f32 = 0.03;
+/// Places that are not in one short function belong together if they are in the same stretch of this many lines.
+const STRETCH_LINES: u32 = 24;
+const LONG_FUNCTION_LINES: u32 = 80;
+const TEST_WEIGHT: f32 = 0.4;
+
+/// A reason to show a line of a file.
+#[derive(Clone)]
+pub struct Lead {
+    /// An index into the files at hand.
+    pub file: usize,
+    pub line: u32,
+    pub score: f32,
+    pub why: String,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// The line, with a few around it.
+    Use,
+    /// The definition that is named on the line.
+    Definition,
+    Exactly(Lines),
+}
+
+/// The first line of the code that a line belongs with. Leads that share one make one snippet.
+pub fn unit(file: &File, line: u32) -> u32 {
+    match file.function_at(line) {
+        Some(function) if length(function.lines) <= LONG_FUNCTION_LINES => function.name_line,
+        Some(function) => function.name_line + line.saturating_sub(function.name_line) / STRETCH_LINES * STRETCH_LINES,
+        None => line / STRETCH_LINES * STRETCH_LINES,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Site<'a> {
+    Definition(&'a Definition),
+    Reference(&'a Reference),
+    /// An import, and whether it passes the name on.
+    Import(u32, bool),
+    /// In a string, or in a file that was not parsed.
+    Text(u32),
+}
+
+impl Site<'_> {
+    pub fn line(self) -> u32 {
+        match self {
+            Self::Definition(definition) => definition.name_line,
+            Self::Reference(reference) => reference.line,
+            Self::Import(line, _) | Self::Text(line) => line,
+        }
+    }
+}
+
+/// Where the clues' names are in the files at hand.
+pub struct Sites<'a> {
+    pub files: &'a [&'a File],
+    by_name: HashMap<&'a str, Vec<(usize, Site<'a>)>>,
+}
+
+impl<'a> Sites<'a> {
+    pub fn new(files: &'a [&'a File], origins: &'a [Origin]) -> Self {
+        let names = origins.iter().flat_map(|origin| &origin.clues).map(|clue| clue.name.as_str());
+        let mut by_name: HashMap<&str, Vec<(usize, Site)>> = names.map(|name| (name, Vec::new())).collect();
+        // A deleted file is at hand only to ask questions.
+        let is_deleted = |index: usize| origins.get(index).is_some_and(|origin| origin.change.after.is_none());
+        for (index, file) in
+            files.iter().enumerate().filter(|(index, file)| !is_deleted(*index) && !scope::is_prose(&file.path))
+        {
+            let mut add = |name: &str, site| {
+                if let Some(sites) = by_name.get_mut(name)
+                    && sites
+                        .len()
+                        .checked_sub(MAX_SITES_OF_A_NAME_IN_A_FILE)
+                        .is_none_or(|first| sites[first].0 != index)
+                {
+                    sites.push((index, site));
+                }
+            };
+            file.definitions().iter().for_each(|definition| add(&definition.name, Site::Definition(definition)));
+            for (import, _) in file.imports() {
+                add(import.name.as_deref().unwrap_or_default(), Site::Import(import.line, import.is_reexport));
+            }
+            for reference in file.facts.iter().flat_map(|facts| &facts.references) {
+                add(&reference.name, Site::Reference(reference));
+            }
+            for (number, line) in file.lines().filter(|(_, line)| !is_comment(line)) {
+                match file.facts {
+                    Some(_) => keys(line).for_each(|key| add(key, Site::Text(number))),
+                    None => words(line).chain(keys(line)).for_each(|word| add(word, Site::Text(number))),
+                }
+            }
+        }
+        Self { files, by_name }
+    }
+
+    pub fn of(&self, name: &str) -> impl Iterator<Item = (usize, &'a File, Site<'a>)> {
+        self.by_name.get(name).into_iter().flatten().map(|(index, site)| (*index, self.files[*index], *site))
+    }
+
+    pub fn answer(&self, origin: &Origin, clue: &Clue, scan: &Scan) -> Vec<Lead> {
+        let rarity = scan.rarity(&clue.name);
+        let mut by_role: BTreeMap<&str, Vec<Lead>> = BTreeMap::new();
+        for (index, file, site) in self.of(&clue.name) {
+            let is_shown = file.path == origin.file.path && origin.shown.contains(&site.line());
+            let is_meaning = matches!(clue.question, Question::Meaning(..));
+            let Some((fit, role)) = fit(origin, clue, rarity, file, site).filter(|_| is_meaning || !is_shown) else {
+                continue;
+            };
+            let is_test = is_test(file, site.line());
+            let score = clue.weight * fit * if is_test { TEST_WEIGHT } else { 1.0 };
+            let extent = if matches!(site, Site::Definition(_)) { Extent::Definition } else { Extent::Use };
+            let lead = Lead { file: index, line: site.line(), score, why: String::new(), extent };
+            by_role.entry(if is_test && !is_meaning { "tests" } else { role }).or_default().push(lead);
+        }
+        // A string is not repeated in a heading, where masking could not tell what it is.
+        let subject = if matches!(clue.question, Question::Text) {
+            "a string or name".to_owned()
+        } else {
+            format!("`{}`", clue.name)
+        };
+        let share = |(role, leads): (&str, Vec<Lead>)| {
+            let most = if role == "tests" { 1 } else { MAX_ANSWERS };
+            let why = format!("{role} {subject}");
+            self.share(leads, most).into_iter().map(move |lead| Lead { why: why.clone(), ..lead })
+        };
+        by_role.into_iter().flat_map(share).collect()
+    }
+
+    /// Keeps the best places. The more that are about as good, the less each is worth.
+    fn share(&self, mut leads: Vec<Lead>, most: usize) -> Vec<Lead> {
+        leads.sort_by(|one, other| other.score.total_cmp(&one.score));
+        let best = leads.first().map_or(0.0, |lead| lead.score);
+        let is_ruled_out = |lead: &Lead| lead.extent == Extent::Definition && lead.score < 0.7 * best;
+        leads.retain(|lead| lead.score >= MIN_SCORE && !is_ruled_out(lead));
+        let (mut ranks, mut rivals, mut in_file) = (HashMap::new(), 0.0, HashMap::<usize, f32>::new());
+        for lead in &mut leads {
+            let next = ranks.len();
+            let (rank, repeats) =
+                *ranks.entry((lead.file, unit(self.files[lead.file], lead.line))).or_insert_with(|| {
+                    rivals += lead.score / best;
+                    (next, *in_file.entry(lead.file).and_modify(|count| *count += 1.0).or_default())
+                });
+            lead.score *= if rank < most { 1.0 / (1.0 + 0.05 * repeats) } else { 0.0 };
+        }
+        leads.iter_mut().for_each(|lead| lead.score /= rivals.sqrt());
+        leads.retain(|lead| lead.score >= MIN_SCORE);
+        leads
+    }
+}
+
+pub fn is_test(file: &File, line: u32) -> bool {
+    scope::is_test_or_doc(&file.path)
+        || file.enclosing(line).any(|around| around.kind == Kind::Module && around.name.starts_with("test"))
+}
+
+/// How well a site answers a clue, from 0 to about 1, and what it does with the name.
+fn fit(origin: &Origin, clue: &Clue, rarity: f32, file: &File, site: Site) -> Option<(f32, &'static str)> {
+    let near = if file.imports_file(&origin.file.path) { 0.9f32 } else { 0.0 }.max(closeness(&origin.file, &file.path));
+    let is_kin = file.family == origin.file.family;
+    Some(match (&clue.question, site) {
+        (Question::Meaning(reference, side), Site::Definition(definition)) if definition.kind != Kind::Module => {
+            let sure = binding(origin.side(*side), reference, file, definition);
+            let role = if *side == Side::Base { "the old code used" } else { "defines" };
+            (sure * sure.max(rarity) * (0.6 + 0.4 * rarity), role)
+        }
+        (Question::Users(definition, side), Site::Reference(reference)) => {
+            let sure = binding(file, reference, origin.side(*side), definition);
+            (sure * sure.max(rarity) * (0.5 + 0.5 * near), verb(reference))
+        }
+        (Question::Users(changed, side), Site::Definition(other))
+            if is_kin && is_function(changed) && is_function(other) =>
+        {
+            let are_related = are_related((origin.side(*side), changed), (file, other));
+            (if are_related { 0.9 * rarity.sqrt() } else { 0.6 * rarity * near }, "also implements")
+        }
+        (Question::Users(..), Site::Text(_)) if is_kin || file.family.is_none() => (0.7 * rarity * near, "mentions"),
+        (Question::Sharers(own, side), Site::Reference(other)) if is_kin => {
+            let is_own = |file: &'_ File, reference: &Reference| {
+                matches!(reference.qualifier.as_deref(), None | Some("self")) && file.path == origin.side(*side).path
+            };
+            let is_same = is_own(origin.side(*side), own)
+                && is_own(file, other)
+                && origin.side(*side).owner_at(own.line) == file.owner_at(other.line);
+            let matters = match (own.usage, other.usage) {
+                (Usage::Call, Usage::Call) | (Usage::Write, _) | (_, Usage::Write) => 1.0,
+                _ => 0.5,
+            };
+            (matters * if is_same { rarity.max(0.8) } else { rarity * near }, verb(other))
+        }
+        (Question::Sharers(own, _), Site::Text(_))
+            if own.usage != Usage::Call && !scope::is_test_or_doc(&file.path) =>
+        {
+            (0.5 * rarity * near, "mentions")
+        }
+        (Question::Text, Site::Text(_)) => (rarity * near, "shares"),
+        (Question::Text, Site::Definition(_)) => (rarity * near, "defines"),
+        (Question::Text, Site::Reference(reference)) if is_compound(&clue.name) || reference.usage == Usage::Write => {
+            (0.7 * rarity * near, verb(reference))
+        }
+        (Question::Listing(_), Site::Import(_, true)) if file.imports_file(&origin.file.path) => (1.0, "exports"),
+        (Question::Listing(peer), Site::Reference(reference)) if is_value(peer) => {
+            (binding(file, reference, &origin.file, peer) * rarity.sqrt(), "handles the neighbouring")
+        }
+        _ => return None,
+    })
+}
+
+fn verb(reference: &Reference) -> &'static str {
+    match reference.usage {
+        Usage::Call => "calls",
+        Usage::Type | Usage::Read => "uses",
+        Usage::Write => "sets",
+    }
+}
+
+/// Whether one method's type extends the other's, or both extend the same.
+fn are_related(one: (&File, &Definition), other: (&File, &Definition)) -> bool {
+    fn lineage<'a>((file, method): (&'a File, &'a Definition)) -> HashSet<&'a str> {
+        file.supertypes_at(method.name_line).chain(method.owner.as_deref()).collect()
+    }
+    !lineage(one).is_disjoint(&lineage(other))
+}
