@@ -79,7 +79,8 @@ async fn only_ten_findings_are_inline_but_all_of_them_hold_the_gate() {
     let world = World::new().await;
     world.repo.write("many.py", (1..=12).map(|line| format!("step_{line}()\n")).collect::<String>());
     world.repo.commit("More");
-    let bugs: Vec<_> = (1..=12).map(|line| bug("many.py", line, &format!("step_{line}()"), "Broken")).collect();
+    let broken = |line| bug("many.py", line, &format!("step_{line}()"), &format!("Breaks step_{line}"));
+    let bugs: Vec<_> = (1..=12).map(broken).collect();
     world.model.set_script(knowing(&bugs));
     let (argus, url) = (world.argus(), world.open().await);
     for argus in [&argus, &argus, &world.argus()] {

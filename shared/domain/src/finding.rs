@@ -122,7 +122,29 @@ pub struct Support {
     pub evidence: Vec<(String, Lines)>,
 }
 
+impl Support {
+    pub fn unite(&mut self, other: &Self) {
+        fn add<T: Clone + PartialEq>(ours: &mut Vec<T>, theirs: &[T]) {
+            for item in theirs {
+                if !ours.contains(item) {
+                    ours.push(item.clone());
+                }
+            }
+        }
+        add(&mut self.found_by, &other.found_by);
+        add(&mut self.evidence, &other.evidence);
+        self.verifiers = self.verifiers.max(other.verifiers);
+    }
+}
+
 impl Finding {
+    /// `confidence`, a little higher for each further reviewer. Reviewers share a model, so their errors go together
+    /// and more than a few add nothing.
+    pub fn agreed_confidence(&self) -> f64 {
+        let further = self.support.found_by.len().saturating_sub(1).min(3);
+        (self.confidence + 0.05 * further as f64).min(1.0)
+    }
+
     pub fn place(&self) -> String {
         format!("{}:{}", self.path, self.lines)
     }
