@@ -15,7 +15,6 @@ pub mod job;
 pub mod ledger;
 pub mod model;
 pub mod quote;
-pub mod rating;
 pub mod report;
 pub mod round;
 pub mod scope;
