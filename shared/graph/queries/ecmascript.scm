@@ -46,6 +46,7 @@
 ; Definitions
 [(function_declaration name: (_) @name) (generator_function_declaration name: (_) @name)] @definition.function
 (class_declaration name: (_) @name) @definition.type
+(method_definition name: (_) @word (#any-of? @word "constructor")) @constructor
 (method_definition name: (_) @name) @definition.method
 (variable_declarator
   name: (identifier) @name
@@ -82,8 +83,7 @@
 
 ; Locals
 [(function_declaration) (generator_function_declaration) (function_expression) (generator_function) (arrow_function)
- (method_definition) (for_statement) (for_in_statement) (catch_clause) (switch_body)] @scope.hoisted
-(statement_block) @scope.hoisted
+ (method_definition) (for_statement) (for_in_statement) (catch_clause) (switch_body) (statement_block)] @scope.hoisted
 [(formal_parameters (_) @local) (arrow_function parameter: (_) @local) (catch_clause parameter: (_) @local)
  (for_in_statement left: (_) @local) (function_expression name: (_) @local) (generator_function name: (_) @local)]
 [(object_pattern (_) @head) (array_pattern (_) @head) (rest_pattern (_) @head) (pair_pattern value: (_) @head)

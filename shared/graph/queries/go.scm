@@ -13,8 +13,7 @@
 (type_spec type: (struct_type (field_declaration_list (field_declaration type: (_) @supertype !name))))
 (type_spec type: (interface_type (type_elem . (_) @supertype .)))
 (field_declaration name: (_) @name) @definition.field
-[(const_spec name: (identifier) @name type: (_) @value !value) (const_spec name: (identifier) @name)
- (var_spec name: (identifier) @name value: (_) @value) (var_spec name: (identifier) @name)] @definition.variable
+[(const_spec name: (identifier) @name) (var_spec name: (identifier) @name)] @definition.variable
 [(type_declaration) (const_declaration) (var_declaration)] @wrapper
 (comment) @attached
 

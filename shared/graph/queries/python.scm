@@ -9,6 +9,7 @@
    (wildcard_import) @import.all])
 
 ; Definitions
+(function_definition name: (_) @word (#any-of? @word "__init__" "__post_init__")) @constructor
 (function_definition name: (_) @name) @definition.function
 (class_definition name: (_) @name body: (_) @namespace) @definition.type
 (class_definition superclasses: (argument_list [(identifier) (attribute)] @supertype @type))

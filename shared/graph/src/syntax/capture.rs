@@ -25,6 +25,8 @@ pub enum Capture {
     /// The node defines its `@name` as a constant or, inside a scope, as a local.
     Variable,
     Name,
+    /// What this method assigns to its own object is a field.
+    Constructor,
     /// The node adds members to its `@owner`.
     Extension,
     /// The type that the enclosing definition or extension belongs to.
@@ -42,6 +44,8 @@ pub enum Capture {
     /// Variables in here are definitions, whatever scope lies around.
     Namespace,
     Local,
+    /// A local, unless it is qualified or starts with a capital: then it is compared with.
+    Pattern,
     /// The pattern's local or variable counts only after this node.
     Value,
     /// The scope has no local of this name.
@@ -50,7 +54,7 @@ pub enum Capture {
     ImportModule,
     /// A path whose last part is the imported name.
     ImportPath,
-    /// Comes before every path inside the pattern's root.
+    /// With the separator after it, comes before every path inside the pattern's root.
     ImportPrefix,
     ImportName,
     ImportAlias,
@@ -87,6 +91,7 @@ impl Capture {
             "definition.constant" => Self::Definition(Kind::Constant),
             "definition.variable" => Self::Variable,
             "name" => Self::Name,
+            "constructor" => Self::Constructor,
             "extension" => Self::Extension,
             "owner" => Self::Owner,
             "supertype" => Self::Supertype,
@@ -96,6 +101,7 @@ impl Capture {
             "scope.hoisted" => Self::Scope { is_hoisted: true },
             "namespace" => Self::Namespace,
             "local" => Self::Local,
+            "pattern" => Self::Pattern,
             "value" => Self::Value,
             "global" => Self::Global,
             "import.module" => Self::ImportModule,

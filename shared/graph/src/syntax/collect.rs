@@ -9,9 +9,6 @@ use super::marks::{Mark, Marked, Role};
 use super::nodes::{Id, Nodes};
 use super::{Definition, Facts, Kind, Reference, Usage};
 
-/// What these methods assign to their own object is a field, in languages that need not declare one.
-const CONSTRUCTORS: [&str; 5] = ["__init__", "__post_init__", "__construct", "constructor", "initialize"];
-
 pub fn collect(nodes: &Nodes, Marked { mut marks, imports }: Marked) -> Facts {
     let (sites, locals) = declarations(nodes, &mut marks);
     let (mut sites, mut locals) = (sites.into_iter().peekable(), locals.into_iter().peekable());
@@ -79,6 +76,11 @@ fn declarations<'a>(nodes: &Nodes<'a>, marks: &mut [Mark]) -> (Vec<Site<'a>>, Ve
         match (role, mark.scope.map(|scope| scope as Id)) {
             (Role::Define { kind, node }, _) => sites.push(site(kind, node as Id)),
             (Role::Global, scope) => drop(globals.insert((scope, name))),
+            (Role::Bind { .. }, _)
+                if mark.is_pattern && (mark.qualifier.is_some() || name.starts_with(char::is_uppercase)) =>
+            {
+                marks[id].role = None;
+            }
             (Role::Bind { .. }, scope) if mark.qualifier.is_some() || globals.contains(&(scope, name)) => {
                 marks[id].role = Some(Role::Use(Usage::Write));
             }
@@ -186,7 +188,8 @@ impl<'a> Collector<'a> {
 
     fn refer(&mut self, id: Id, name: &'a str, usage: Usage, implied_qualifier: Option<&'a str>) {
         let qualifier = self.marks[id].qualifier.map(|qualifier| match &self.marks[qualifier as Id] {
-            Mark { is_itself: true, .. } => "self",
+            Mark { is_itself: true, qualifier: None, .. } => "self",
+            Mark { is_itself: true, .. } if qualifier as Id == id => "self",
             mark => name_at(self.nodes, mark, qualifier as Id).unwrap_or("?"),
         });
         let line = self.nodes.list[id].lines.start;
@@ -198,8 +201,10 @@ impl<'a> Collector<'a> {
     }
 
     fn define_assigned_field(&mut self, name: &'a str, line: u32) {
-        let Some(method) = self.within().map(|index| &self.facts.definitions[index]) else { return };
-        if CONSTRUCTORS.contains(&method.name.as_str()) && self.fields.insert((method.parent, name)) {
+        let constructor = self.open.last().filter(|open| self.marks[open.node].is_constructor);
+        let Some(index) = constructor.and_then(|open| open.within) else { return };
+        let method = &self.facts.definitions[index];
+        if self.fields.insert((method.parent, name)) {
             self.facts.definitions.push(Definition {
                 name: name.to_owned(),
                 kind: Kind::Field,

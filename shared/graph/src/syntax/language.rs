@@ -44,6 +44,18 @@ const TABLE: &[Entry] = &[
     entry!("javascript", "javascript", ["js", "jsx", "mjs", "cjs"], tree_sitter_javascript::LANGUAGE, ["ecmascript", "javascript", "jsx"]),
     entry!("typescript", "javascript", ["ts", "mts", "cts"], tree_sitter_typescript::LANGUAGE_TYPESCRIPT, ["ecmascript", "typescript"]),
     entry!("tsx", "javascript", ["tsx"], tree_sitter_typescript::LANGUAGE_TSX, ["ecmascript", "typescript", "jsx"]),
+    entry!("java", "java", ["java"], tree_sitter_java::LANGUAGE, ["java"]),
+    entry!("kotlin", "java", ["kt", "kts"], tree_sitter_kotlin_ng::LANGUAGE, ["kotlin"]),
+    entry!("scala", "java", ["scala", "sc"], tree_sitter_scala::LANGUAGE, ["scala"]),
+    entry!("rust", "rust", ["rs"], tree_sitter_rust::LANGUAGE, ["rust"]),
+    entry!("ruby", "ruby", ["rb", "rake"], tree_sitter_ruby::LANGUAGE, ["ruby"]),
+    entry!("php", "php", ["php"], tree_sitter_php::LANGUAGE_PHP, ["php"]),
+    entry!("csharp", "csharp", ["cs"], tree_sitter_c_sharp::LANGUAGE, ["csharp"]),
+    entry!("c", "c", ["c"], tree_sitter_c::LANGUAGE, ["c"]),
+    // A `.h` file can be either, and the C++ grammar reads nearly all C.
+    entry!("cpp", "c", ["cpp", "cc", "cxx", "h", "hpp", "hh", "hxx"], tree_sitter_cpp::LANGUAGE, ["cpp", "c"]),
+    entry!("swift", "swift", ["swift"], tree_sitter_swift::LANGUAGE, ["swift"]),
+    entry!("bash", "bash", ["sh", "bash"], tree_sitter_bash::LANGUAGE, ["bash"]),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

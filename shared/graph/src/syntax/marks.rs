@@ -1,8 +1,9 @@
 //! Runs a query over a file, from the root down, and notes on each node what was said about it.
 
 use super::capture::Capture;
+use super::imports::{Imports, Prefix};
 use super::matcher::Matcher;
-use super::nodes::{Id, MOST_NAME_BYTES, Nodes};
+use super::nodes::{Id, Nodes};
 use super::query::Query;
 use super::{Import, Kind, Unparsed, Usage};
 
@@ -40,16 +41,16 @@ pub struct Mark {
     pub is_supertype: bool,
     pub is_wrapper: bool,
     pub is_hoisted: bool,
+    pub is_pattern: bool,
+    pub is_constructor: bool,
     /// The role was given to a node that this one stands for.
     pub is_inherited: bool,
     head_of: Option<u32>,
-    /// An index into `Marker::prefixes`.
-    prefix: Option<u32>,
+    prefix: Option<Prefix>,
     is_attached: bool,
     is_scope: bool,
     is_namespace: bool,
     is_reexport: bool,
-    is_imported: bool,
 }
 
 pub struct Marked {
@@ -59,7 +60,7 @@ pub struct Marked {
 
 pub fn mark(query: &Query, nodes: &Nodes) -> Result<Marked, Unparsed> {
     let marks = vec![Mark::default(); nodes.list.len()];
-    let mut marker = Marker { nodes, marks, imports: Vec::new(), prefixes: Vec::new() };
+    let mut marker = Marker { nodes, marks, imports: Imports::new(nodes) };
     let mut matcher = Matcher::new(nodes);
     for (id, node) in nodes.list.iter().enumerate() {
         marker.inherit(id);
@@ -70,15 +71,13 @@ pub fn mark(query: &Query, nodes: &Nodes) -> Result<Marked, Unparsed> {
     if matcher.is_exhausted() {
         return Err(Unparsed::TooSlow);
     }
-    marker.imports.sort_by_key(|import| import.line);
-    Ok(Marked { marks: marker.marks, imports: marker.imports })
+    Ok(Marked { marks: marker.marks, imports: marker.imports.finish() })
 }
 
 struct Marker<'a> {
     nodes: &'a Nodes<'a>,
     marks: Vec<Mark>,
-    imports: Vec<Import>,
-    prefixes: Vec<String>,
+    imports: Imports<'a>,
 }
 
 impl Marker<'_> {
@@ -97,6 +96,7 @@ impl Marker<'_> {
             mark.is_inherited = mark.role.is_none();
             mark.role = mark.role.or(whole.role);
             mark.qualifier = mark.qualifier.or(whole.qualifier);
+            mark.is_pattern |= whole.is_pattern;
             mark.is_owner |= whole.is_owner;
             mark.is_supertype |= whole.is_supertype;
         }
@@ -104,6 +104,12 @@ impl Marker<'_> {
 
     fn lead(&self, id: Id) -> u32 {
         let list = &self.nodes.list;
+        // The comment above a block's first statement can lie outside the block.
+        if let Some(parent) =
+            list[id].parent().filter(|&parent| parent + 1 == id && self.marks[parent].lead < parent as u32)
+        {
+            return self.marks[parent].lead;
+        }
         let trails_code = |comment: Id| {
             let before = list[comment].previous().filter(|&before| !self.marks[before].is_attached);
             before.is_some_and(|before| list[before].lines.end == list[comment].lines.start)
@@ -135,6 +141,7 @@ impl Marker<'_> {
                 Capture::Shorthand => mark.is_shorthand = true,
                 Capture::Definition(kind) => self.give(name(), Role::Define { kind, node: id as u32 }),
                 Capture::Variable => self.give(name(), Role::Bind { node: Some(id as u32), from: counts_from(name()) }),
+                Capture::Constructor => mark.is_constructor = true,
                 Capture::Extension => mark.is_extension = true,
                 Capture::Owner => mark.is_owner = true,
                 Capture::Supertype => mark.is_supertype = true,
@@ -142,17 +149,18 @@ impl Marker<'_> {
                 Capture::Attached => mark.is_attached = true,
                 Capture::Scope { is_hoisted } => (mark.is_scope, mark.is_hoisted) = (true, is_hoisted),
                 Capture::Namespace => mark.is_namespace = true,
-                Capture::Local => self.give(id, Role::Bind { node: None, from: counts_from(id) }),
+                Capture::Local | Capture::Pattern => {
+                    mark.is_pattern |= capture == Capture::Pattern;
+                    self.give(id, Role::Bind { node: None, from: counts_from(id) });
+                }
                 Capture::Global => self.give(id, Role::Global),
                 Capture::Reexport => mark.is_reexport = true,
                 Capture::ImportPrefix => {
-                    let prefix = self.path(root, id).unwrap_or_default();
-                    self.marks[root].prefix = Some(self.prefixes.len() as u32);
-                    self.prefixes.push(prefix);
+                    self.marks[root].prefix = Some(self.imports.add_prefix(self.marks[root].prefix, id));
                 }
                 Capture::ImportModule | Capture::ImportPath => {
-                    let import = self.import(root, id, capture == Capture::ImportPath, found);
-                    self.imports.extend(import);
+                    let Mark { prefix, is_reexport, .. } = self.marks[root];
+                    self.imports.add(found, (capture, id), prefix, is_reexport);
                 }
                 // These are read with the capture that they complete.
                 Capture::Name | Capture::Value | Capture::Word => {}
@@ -163,40 +171,5 @@ impl Marker<'_> {
 
     fn give(&mut self, id: Id, role: Role) {
         self.marks[id].role.get_or_insert(role);
-    }
-
-    /// The path at `id`, after the prefixes around it.
-    fn path(&self, root: Id, id: Id) -> Option<String> {
-        let text = self.nodes.text(id);
-        // Only quotes are taken off, since a package's name can start with `@`.
-        let own = if text.starts_with(['"', '\'', '`', '<']) { self.nodes.name(id)? } else { text };
-        let path = match self.marks[root].prefix.map(|prefix| &self.prefixes[prefix as usize]) {
-            None => own.to_owned(),
-            Some(prefix) if own == "self" || own == "*" => prefix.clone(),
-            Some(prefix) => [prefix, own].join("::"),
-        };
-        Some(path).filter(|path| path.len() <= MOST_NAME_BYTES)
-    }
-
-    fn import(&mut self, root: Id, id: Id, ends_in_name: bool, found: &Matcher) -> Option<Import> {
-        let module = self.path(root, id)?;
-        let text = |capture| self.nodes.name(found.captured(capture)?);
-        let name = text(Capture::ImportName)
-            .or(found.captured(Capture::ImportAll).map(|_| "*"))
-            .or(found.captured(Capture::ImportDefault).map(|_| "default"))
-            .or(module.rsplit([':', '.', '\\']).next().filter(|_| ends_in_name));
-        let alias = text(Capture::ImportAlias).filter(|&alias| Some(alias) != name);
-        // A pattern for the bare module is a fallback for when no earlier one had more to say.
-        let was_imported = std::mem::replace(&mut self.marks[id].is_imported, true);
-        if was_imported && (ends_in_name || name.or(alias).is_none()) {
-            return None;
-        }
-        Some(Import {
-            name: name.map(str::to_owned),
-            alias: alias.map(str::to_owned),
-            line: self.nodes.list[found.captured(Capture::ImportName).unwrap_or(id)].lines.start,
-            is_reexport: self.marks[root].is_reexport,
-            module,
-        })
     }
 }

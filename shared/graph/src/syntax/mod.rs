@@ -4,6 +4,7 @@
 
 mod capture;
 mod collect;
+mod imports;
 mod language;
 mod marks;
 mod matcher;

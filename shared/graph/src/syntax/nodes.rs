@@ -92,13 +92,17 @@ impl<'text> Nodes<'text> {
         self.text.get(bytes.start as usize..bytes.end as usize).unwrap_or_default()
     }
 
-    /// A node's text without quotes or sigils, if it can be a name.
-    pub fn name(&self, id: Id) -> Option<&'text str> {
+    /// A node's text without its quotes, if it is short enough to be a name.
+    pub fn unquoted(&self, id: Id) -> Option<&'text str> {
         let text = Some(self.text(id)).filter(|text| text.len() <= MOST_NAME_BYTES)?;
-        let name = match text.as_bytes() {
-            [b'"' | b'\'' | b'`' | b'<', .., b'"' | b'\'' | b'`' | b'>'] => &text[1..text.len() - 1],
-            _ => text.trim_start_matches(['@', ':']),
-        };
-        Some(name).filter(|name| !name.is_empty())
+        match text.as_bytes() {
+            [b'"' | b'\'' | b'`' | b'<', .., b'"' | b'\'' | b'`' | b'>'] => Some(&text[1..text.len() - 1]),
+            _ => Some(text),
+        }
+    }
+
+    /// The same without a sigil, since Ruby's `@a`, `:a` and `a` are one name.
+    pub fn name(&self, id: Id) -> Option<&'text str> {
+        Some(self.unquoted(id)?.trim_start_matches(['@', ':'])).filter(|name| !name.is_empty())
     }
 }

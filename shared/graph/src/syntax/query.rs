@@ -57,7 +57,7 @@ fn tokens(source: &'static str) -> impl Iterator<Item = &'static str> {
         from_fn(move || {
             rest = rest.trim_start();
             let length = match rest.chars().next()? {
-                '(' | ')' | '[' | ']' => 1,
+                '(' | ')' | '[' | ']' if !rest.starts_with("(#") => 1,
                 '"' => rest[1..].find('"').expect("a string ends") + 2,
                 _ => rest.find([' ', ')', ']']).unwrap_or(rest.len()),
             };
@@ -77,7 +77,14 @@ impl<Tokens: Iterator<Item = &'static str>> Reader<'_, Tokens> {
     fn choices(&mut self) -> Vec<Pattern> {
         let mut choices = match self.next() {
             "[" => from_fn(|| (!self.take("]")).then(|| self.choices())).flatten().collect(),
-            "(" => vec![self.node()],
+            "(" if matches!(self.tokens.peek(), Some(&"(" | &"[")) => {
+                let (choices, words) = (self.choices(), self.rest_of_node(None).words);
+                choices.into_iter().map(|choice| Pattern { words: words.clone(), ..choice }).collect()
+            }
+            "(" => {
+                let kind = Some(self.next()).filter(|&kind| kind != "_").map(|kind| self.kind(kind, true));
+                vec![self.rest_of_node(kind)]
+            }
             token => vec![Pattern { kind: Some(self.kind(token.trim_matches('"'), false)), ..Pattern::default() }],
         };
         while let Some(token) = self.tokens.next_if(|token| token.starts_with('@')) {
@@ -87,17 +94,9 @@ impl<Tokens: Iterator<Item = &'static str>> Reader<'_, Tokens> {
         choices
     }
 
-    fn node(&mut self) -> Pattern {
-        let mut pattern = Pattern::default();
-        match self.next() {
-            "_" => {}
-            "#any-of?" => {
-                assert_eq!(self.next(), "@word");
-                pattern.words = from_fn(|| (!self.take(")")).then(|| self.next().trim_matches('"'))).collect();
-                return pattern;
-            }
-            kind => pattern.kind = Some(self.kind(kind, true)),
-        }
+    /// Reads up to and including the closing bracket.
+    fn rest_of_node(&mut self, kind: Option<u16>) -> Pattern {
+        let mut pattern = Pattern { kind, ..Pattern::default() };
         loop {
             let is_anchored = self.take(".");
             if self.take(")") {
@@ -105,14 +104,13 @@ impl<Tokens: Iterator<Item = &'static str>> Reader<'_, Tokens> {
             }
             if let Some(token) = self.tokens.next_if(|token| token.starts_with('!')) {
                 pattern.absent_fields.push(self.field(&token[1..]));
-                continue;
-            }
-            let field = self.tokens.next_if(|token| token.ends_with(':'));
-            let field = field.map(|token| self.field(token.trim_end_matches(':')));
-            let choices = self.choices();
-            match choices.as_slice() {
-                [Pattern { kind: None, words, .. }] if !words.is_empty() => pattern.words.clone_from(words),
-                _ => pattern.children.push(Child { field, is_anchored, choices }),
+            } else if self.take("(#any-of?") {
+                assert_eq!(self.next(), "@word");
+                pattern.words = from_fn(|| (!self.take(")")).then(|| self.next().trim_matches('"'))).collect();
+            } else {
+                let field = self.tokens.next_if(|token| token.ends_with(':'));
+                let field = field.map(|token| self.field(token.trim_end_matches(':')));
+                pattern.children.push(Child { field, is_anchored, choices: self.choices() });
             }
         }
     }
