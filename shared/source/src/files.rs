@@ -1,7 +1,9 @@
 //! The regular files of one side, and passes over their text.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError};
 
+use argus_domain::change::Content;
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 use rayon::prelude::*;
@@ -10,6 +12,10 @@ use crate::error::Result;
 use crate::objects::{HASH, Objects};
 use crate::snapshot::{Side, Snapshot};
 use crate::tree::{self, Node};
+
+/// A run of blobs shares a buffer and a cache of deltas. Short runs keep every thread busy to the end.
+const MAX_RUN: usize = 256;
+const RUNS_PER_THREAD: usize = 4;
 
 /// Names a file's bytes, whatever its path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,7 +56,7 @@ impl Snapshot {
     /// Listed once for each side.
     pub fn files(&self, side: Side) -> Result<Arc<Files>> {
         let root = self.root(side);
-        let mut lists = self.memory.files.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut lists = self.memory.files.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(files) = lists.get(&root) {
             return Ok(files.clone());
         }
@@ -62,20 +68,30 @@ impl Snapshot {
     /// `None` if the file is binary, too large or missing.
     pub fn blob_text(&self, id: BlobId) -> Result<Option<String>> {
         let (content, bytes) = self.store.objects().load(Node { kind: EntryKind::Blob, id: id.0 })?;
-        Ok(matches!(content, argus_domain::change::Content::Text | argus_domain::change::Content::LossyText)
-            .then(|| String::from_utf8_lossy(&bytes).into_owned()))
+        Ok(matches!(content, Content::Text | Content::LossyText).then(|| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     /// What `look` finds in each blob, or `None` for one that is missing or over `max_bytes`. Binary ones look empty.
-    pub(crate) fn scan<T: Send>(
+    pub(crate) fn scan<T: Clone + Send>(
         &self,
         blobs: &[BlobId],
         max_bytes: u64,
         look: impl Fn(&[u8]) -> T + Sync,
     ) -> Result<Vec<Option<T>>> {
-        let scan = |(objects, buffer): &mut (Objects, Vec<u8>), blob: &BlobId| {
-            Ok(objects.text(blob.0, max_bytes, buffer)?.map(&look))
+        // Git packs files in about the order of their paths, so sorting by place in the pack gains nothing.
+        let (mut distinct, mut positions) = (Vec::new(), HashMap::with_capacity(blobs.len()));
+        for blob in blobs {
+            positions.entry(blob).or_insert_with(|| {
+                distinct.push(blob);
+                distinct.len() - 1
+            });
+        }
+        let scan_run = |run: &[&BlobId]| {
+            let (objects, mut buffer) = (self.store.objects(), Vec::new());
+            run.iter().map(|blob| Ok(objects.text(blob.0, max_bytes, &mut buffer)?.map(&look))).collect()
         };
-        blobs.par_iter().map_init(|| (self.store.objects(), Vec::new()), scan).collect()
+        let run = (distinct.len() / (rayon::current_num_threads() * RUNS_PER_THREAD)).clamp(1, MAX_RUN);
+        let runs: Vec<Vec<_>> = distinct.par_chunks(run).map(scan_run).collect::<Result<_>>()?;
+        Ok(blobs.iter().map(|blob| runs[positions[blob] / run][positions[blob] % run].clone()).collect())
     }
 }

@@ -15,6 +15,7 @@ mod objects;
 mod search;
 mod snapshot;
 mod tree;
+mod words;
 
 pub use diff::FileDiff;
 pub use error::SourceError;

@@ -1,12 +1,9 @@
 //! Finds the files that mention any of many names, in one pass and with no index.
 
-use std::collections::BTreeMap;
-
-use aho_corasick::AhoCorasick;
-
-use crate::error::{Result, SourceError};
+use crate::error::Result;
 use crate::files::BlobId;
 use crate::snapshot::{Side, Snapshot};
+use crate::words::Words;
 
 /// Larger files are data or build output.
 const MAX_SCANNED_BYTES: u64 = 1 << 20;
@@ -34,10 +31,10 @@ impl Snapshot {
         if names.is_empty() {
             return Ok(mentions);
         }
-        let finder = AhoCorasick::new(names).map_err(|error| SourceError::BadPattern(error.to_string()))?;
+        let words = Words::new(names);
         let files = self.files(Side::Head)?;
         let (paths, blobs): (Vec<_>, Vec<_>) = files.iter().filter(|(path, _)| wanted(path)).unzip();
-        let found = self.scan(&blobs, MAX_SCANNED_BYTES, |text| count(&finder, text))?;
+        let found = self.scan(&blobs, MAX_SCANNED_BYTES, |text| words.count(text))?;
         for ((path, blob), names) in paths.into_iter().zip(blobs).zip(found) {
             match names {
                 None => mentions.unsearched += 1,
@@ -47,16 +44,4 @@ impl Snapshot {
         }
         Ok(mentions)
     }
-}
-
-fn count(finder: &AhoCorasick, text: &[u8]) -> Vec<(usize, u32)> {
-    let is_word =
-        |position: usize| text.get(position).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-    let mut counts = BTreeMap::new();
-    for found in finder.find_overlapping_iter(text) {
-        if !found.is_empty() && !is_word(found.start().wrapping_sub(1)) && !is_word(found.end()) {
-            *counts.entry(found.pattern().as_usize()).or_default() += 1;
-        }
-    }
-    counts.into_iter().collect()
 }

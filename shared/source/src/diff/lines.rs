@@ -2,6 +2,8 @@
 //!
 //! `git diff -U0` now and then differs from that, because it first cuts off the tail that both texts share.
 
+use std::ops::Range;
+
 use argus_domain::change::Edit;
 use gix::bstr::ByteSlice;
 use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
@@ -18,7 +20,7 @@ pub fn edits(old: &[u8], new: &[u8]) -> Vec<Edit> {
         return replacement(old, new);
     }
     if count(old).max(count(new)) > MAX_COMPARED_LINES {
-        return vec![first_to_last_difference(old, new)];
+        return between_shared_ends(old, new, replacement);
     }
     let diff = diff_with_slider_heuristics(Algorithm::Myers, &InternedInput::new(old, new));
     diff.hunks().map(|hunk| Edit { old: hunk.before, new: hunk.after }).collect()
@@ -29,13 +31,22 @@ pub fn replacement(old: &[u8], new: &[u8]) -> Vec<Edit> {
     if old.is_empty() && new.is_empty() { Vec::new() } else { vec![Edit { old: 0..count(old), new: 0..count(new) }] }
 }
 
-fn first_to_last_difference(old: &[u8], new: &[u8]) -> Edit {
-    let (old_count, new_count) = (count(old), count(new));
-    let (old, new) = (old.lines_with_terminator(), new.lines_with_terminator());
-    let start = old.clone().zip(new.clone()).take_while(|(old, new)| old == new).count() as u32;
-    let tail = old.rev().zip(new.rev()).take_while(|(old, new)| old == new).count() as u32;
-    let tail = tail.min(old_count.min(new_count) - start);
-    Edit { old: start..old_count - tail, new: start..new_count - tail }
+/// Faster than [`edits`] for a small edit to a long text, but among repeated lines it may choose others than git.
+pub fn quick_edits(old: &[u8], new: &[u8]) -> Vec<Edit> {
+    between_shared_ends(old, new, edits)
+}
+
+/// Compares only what lies from the first line that differs to the last.
+fn between_shared_ends(old: &[u8], new: &[u8], compare: fn(&[u8], &[u8]) -> Vec<Edit>) -> Vec<Edit> {
+    let shared = |(old, new): (&[u8], &[u8])| (old == new).then_some(old.len());
+    let head_bytes = old.lines_with_terminator().zip(new.lines_with_terminator()).map_while(shared).sum();
+    let ((head, old), new) = (old.split_at(head_bytes), &new[head_bytes..]);
+    let tail = old.lines_with_terminator().rev().zip(new.lines_with_terminator().rev());
+    let tail_bytes: usize = tail.map_while(shared).sum();
+    let [old, new] = [old, new].map(|rest| &rest[..rest.len() - tail_bytes]);
+    let start = count(head);
+    let shift = |range: Range<u32>| range.start + start..range.end + start;
+    compare(old, new).into_iter().map(|edit| Edit { old: shift(edit.old), new: shift(edit.new) }).collect()
 }
 
 fn count(text: &[u8]) -> u32 {

@@ -14,12 +14,12 @@ use gix::objs::FindExt;
 
 pub(crate) use self::walk::Walked;
 use self::walk::{Commit, Walk};
-use crate::diff::lines::edits;
+use crate::diff::lines::quick_edits;
 use crate::error::Result;
 use crate::objects::{Objects, to_sha};
 use crate::snapshot::Snapshot;
 
-const MAX_COMMITS: usize = 200;
+const MAX_COMMITS: usize = 100;
 const MAX_DIFFS: usize = 16;
 /// Of all the versions of a file that one call compares.
 const MAX_COMPARED_BYTES: u64 = 4 << 20;
@@ -38,7 +38,7 @@ impl Snapshot {
     /// Up to `most` commits before the change that touched `lines` of the base side, newest first. With no `lines`,
     /// those that touched the file.
     ///
-    /// Looks at 200 commits at most, and stops where the history at hand does.
+    /// Looks at 100 commits at most, and stops where the history at hand does.
     pub fn history(&self, path: &str, lines: &[Lines], most: usize) -> Result<Vec<PastChange>> {
         let objects = self.store.objects();
         let mut walked = self.memory.walked.lock().unwrap_or_else(PoisonError::into_inner);
@@ -140,7 +140,7 @@ impl Tracer<'_> {
         Ok(old.zip(new).map(|(old, new)| {
             self.diffs_left -= 1;
             self.bytes_left -= (old.len() + new.len()) as u64;
-            edits(old, new)
+            quick_edits(old, new)
         }))
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use gix::ObjectId;
 use gix::bstr::BString;
 use gix::objs::tree::EntryRef;
-use gix::objs::{CommitRefIter, Find, TreeRefIter};
+use gix::objs::{CommitRefIter, Find, FindHeader, TreeRefIter};
 
 use crate::diff::renames::pair_up;
 use crate::error::Result;
@@ -15,6 +15,8 @@ use crate::tree::{self, Difference, Node};
 
 /// With more deleted files in a commit, only those with the same name or bytes are tried as a file's origin.
 const MAX_ORIGINS: usize = 8;
+/// A larger file is followed only through a rename that leaves its bytes alone.
+const MAX_LIKENED_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Commit {
@@ -132,8 +134,16 @@ impl<'a> Walk<'a> {
         let is_likely =
             |other: &&Difference| deleted.len() <= MAX_ORIGINS || tree::file_name(&other.path) == tree::file_name(path);
         let mut candidates: Vec<_> = same_bytes.take(1).cloned().collect();
-        if candidates.is_empty() {
-            candidates.extend(deleted.iter().filter(is_likely).take(MAX_ORIGINS).cloned());
+        let is_small = |file: Node| matches!(self.objects.try_header(&file.id), Ok(Some(header)) if header.size <= MAX_LIKENED_BYTES);
+        if candidates.is_empty() && is_small(file) {
+            candidates.extend(
+                deleted
+                    .iter()
+                    .filter(is_likely)
+                    .take(MAX_ORIGINS)
+                    .filter(|other| other.old.is_some_and(is_small))
+                    .cloned(),
+            );
         }
         candidates.push(Difference { path: path.to_owned(), old: None, new: Some(file) });
         Ok(pair_up(self.objects, candidates)?.into_iter().find_map(|pair| Some((pair.renamed_from?, pair.old))))
