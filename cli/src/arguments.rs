@@ -29,6 +29,8 @@ pub enum Command {
     Serve(Serve),
     /// Check the settings, and print them with every default filled in
     Config(Config),
+    /// Measure reviews against changes whose bugs are known
+    Eval(crate::eval::Eval),
 }
 
 #[derive(Args)]

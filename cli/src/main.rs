@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod data;
 mod environment;
+mod eval;
 mod exit;
 mod foreground;
 mod output;
@@ -38,6 +39,7 @@ fn run(command: Command, environment: &Environment) -> Result<Exit, Failure> {
             Command::Review(review) => commands::review::run(review, environment).await,
             Command::Serve(serve) => commands::serve::run(serve, environment).await,
             Command::Config(config) => commands::config::run(&config, environment),
+            Command::Eval(eval) => eval::run(eval, environment).await,
         }
     });
     // A fetch that a stopping server has handed back must not keep it alive.
