@@ -1,8 +1,11 @@
 //! `--format text`: each finding with its source lines, as a compiler would show it.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet};
+use argus_domain::comments::facts;
+use argus_domain::comments::rating::Rating;
 use argus_domain::finding::{Finding, Severity};
 use argus_domain::gate::{Outcome, Verdict};
+use argus_domain::ledger::places_of;
 use argus_domain::report::{FileStatus, Report};
 use argus_domain::text::{count, one_line, printable};
 
@@ -13,37 +16,49 @@ const WIDTH: usize = 100;
 
 pub fn render(report: &Report) -> String {
     let mut blocks: Vec<String> = report.walkthrough.iter().map(|paragraph| wrapped(paragraph)).collect();
-    blocks.extend(report.open().iter().map(|entry| finding(&entry.id.to_string(), &entry.finding)));
-    blocks.extend(report.unsure.iter().map(|unsure| finding("unconfirmed", unsure)));
+    blocks.extend(facts::blast_radius(&report.blast_radius));
+    for entry in report.open().iter().filter(|entry| entry.same_as.is_none()) {
+        let others =
+            places_of(&report.findings, entry.id).map(|other| format!("{} ({})", other.finding.place(), other.id));
+        blocks.push(finding(&entry.id.to_string(), &entry.finding, others.collect()));
+    }
+    blocks.extend(report.unsure.iter().map(|unsure| finding("unconfirmed", unsure, Vec::new())));
     blocks.extend(files(report, FileStatus::NotReviewed, "Not reviewed"));
     blocks.extend(files(report, FileStatus::Skipped, "Skipped").filter(|_| report.checks_only.is_none()));
 
     let mut totals = vec![count(report.open().len(), "open finding"), report.usage.to_string()];
-    totals
-        .extend((!report.dropped.is_empty()).then(|| format!("{} dropped", count(report.dropped.len(), "candidate"))));
+    totals.extend(facts::process(report));
     let detail = match Outcome::of(report) {
         Outcome::Skipped if report.head.is_none() => "Stage a change, or pass --working or --base REF.".to_owned(),
-        _ => totals.join(" · "),
+        _ => wrapped(&totals.join(" · ")),
     };
-    blocks.push(format!("{BOLD}{}{BOLD:#}\n{DIM}{detail}{DIM:#}", clean(&Verdict::of(report).description)));
+    let rating = Rating::of(report).line().map_or(String::new(), |line| line + "\n");
+    blocks.push(format!("{BOLD}{}{BOLD:#}\n{rating}{DIM}{detail}{DIM:#}", clean(&Verdict::of(report).description)));
     blocks.join("\n\n") + "\n"
 }
 
-fn finding(label: &str, finding: &Finding) -> String {
+/// `others` are the other places with the same fault.
+fn finding(label: &str, finding: &Finding, others: Vec<String>) -> String {
     let level = if finding.severity >= Severity::Major { Level::ERROR } else { Level::WARNING };
     let title = level.with_name(finding.severity.name()).primary_title(clean(&finding.title)).id(label.to_owned());
     let (path, code, line) = (clean(&finding.path), printable(&finding.code), finding.lines.start as usize);
     let note = Level::NOTE.with_name(finding.category.name()).message(wrapped(&finding.failure));
+    let mut notes = vec![note];
+    for (name, parts) in
+        [("also at", others), ("related", facts::evidence(finding)), ("support", vec![facts::support(finding)])]
+    {
+        notes.extend((!parts.is_empty()).then(|| Level::NOTE.with_name(name).message(wrapped(&parts.join(", ")))));
+    }
     let mut groups = Vec::new();
     if finding.on_removed_code {
         let removed = Level::NOTE.with_name("removed").message(&code);
-        groups.push(title.element(Origin::path(&path).line(line)).element(removed).element(note));
+        groups.push(title.element(Origin::path(&path).line(line)).element(removed).elements(notes));
     } else {
         let marked = AnnotationKind::Primary.span(code.len() - code.trim_start().len()..code.len());
         groups.push(
             title
                 .element(Snippet::source(&code).path(&path).line_start(line).fold(false).annotation(marked))
-                .element(note),
+                .elements(notes),
         );
     }
     if let Some(suggestion) = &finding.suggestion {

@@ -1,10 +1,10 @@
 //! Each situation's status, as the host shows it.
 
 use argus_testkit::host::{AUTHOR, TestHost};
-use argus_testkit::model::Reply;
+use argus_testkit::model::{Gate, Reply};
 
 use crate::reviewer::{findings, knowing, with};
-use crate::world::{SOUND, World, head, made_up_token, refund_bug};
+use crate::world::{SOUND, World, eventually, head, made_up_token, refund_bug, status};
 
 #[tokio::test]
 async fn a_complete_round_with_nothing_blocking_succeeds_and_counts_skipped_files() {
@@ -27,9 +27,11 @@ async fn a_complete_round_with_nothing_blocking_succeeds_and_counts_skipped_file
 async fn a_model_that_only_rate_limits_gives_an_error_with_its_cause() {
     let world = World::new().await;
     world.model.set_script(|_| Reply::status(429, "slow down").retry_after(3600));
-    world.argus().review(&world.open().await).await.assert_fails(3, &["rate limiting", "hint:"]);
+    let argus = world.argus().configured("review: {approveWhenClean: true}");
+    argus.review(&world.open().await).await.assert_fails(3, &["rate limiting", "hint:"]);
     assert!(world.status().await.starts_with("argus error: Incomplete: "), "{}", world.status().await);
-    assert!(world.summary().await.contains("slow down"));
+    let summary = world.summary().await;
+    assert!(summary.contains("slow down") && summary.contains("close and reopen") && !summary.contains("Score"));
     assert_eq!(world.host.review_count(1).await, 0);
 }
 
@@ -144,4 +146,36 @@ async fn statuses_can_be_turned_off() {
     let world = World::new().await;
     world.argus().configured("review: {status: {enabled: false}}").review(&world.open().await).await;
     assert_eq!((world.status().await, world.inline_places().await.len()), (String::new(), 1));
+}
+
+#[tokio::test]
+async fn closing_during_a_review_ends_the_pending_status_once_no_pull_request_has_that_head() {
+    let (world, gate) = (World::new().await, Gate::new());
+    let held = gate.clone();
+    world.model.set_script(move |_| findings(&[]).held_by(&held));
+    let argus = world.argus();
+    let served = world.serve(&argus).await;
+    world.open().await;
+    gate.reached().await;
+    eventually("it is pending", async || world.status().await == "argus pending: Reviewing").await;
+    world.open().await;
+    let statuses = async || world.host.statuses(&head(&world.repo)).await.len();
+    eventually("both are pending", async || statuses().await == 2).await;
+
+    world.host.close(1).await;
+    eventually("the first has left", async || statuses().await == 3).await;
+    assert_eq!(world.status().await, "argus pending: Reviewing");
+    world.host.close(2).await;
+    eventually("the second has left", async || statuses().await == 4).await;
+    gate.open();
+    served.settle(4).await;
+    assert_eq!(world.status().await, "argus error: Not reviewed: the pull request was closed or merged first");
+
+    // A verdict that was reached stays.
+    world.host.reopen(1).await;
+    served.settle(5).await;
+    let reviewed = head(&world.repo);
+    world.push("note.py", "x = 1\n").await;
+    served.settle(6).await;
+    assert!(status(&world.host, &reviewed).await.starts_with("argus success"));
 }

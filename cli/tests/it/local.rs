@@ -26,6 +26,7 @@ async fn a_finding_is_printed_with_its_source_and_its_fix() {
       |     ^^^^^^^^^^^^^^^^
       |
       = logic: Refund pays too much, for any order.
+      = support: confidence 9/10
     help: suggested fix
       |
     3 -     send(order.paid)
@@ -36,6 +37,7 @@ async fn a_finding_is_printed_with_its_source_and_its_fix() {
       poetry.lock (lock file)
 
     1 blocking finding
+    Risk medium · Score 6/10
     1 open finding
     ");
 }
@@ -53,6 +55,7 @@ async fn json_has_the_documented_fields_and_fail_on_sets_the_exit_code() {
         ["F1 | open | pay.py | 3 | 3 | major | logic |     send(order.left) | 0.9"]
     );
     assert_eq!(ran.rows("files", &["path", "status", "reason"]), ["pay.py | reviewed | null"]);
+    assert_eq!(report["score"], 6);
     let [calls, input, output, cost] =
         ["calls", "input_tokens", "output_tokens", "cost_usd"].map(|name| report["usage"][name].as_f64().unwrap());
     assert!(calls == 2.0 && input > 500.0 && (cost - (input * 2.0 + output * 10.0) / 1e6).abs() < 1e-9, "{report}");

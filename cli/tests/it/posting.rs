@@ -13,30 +13,11 @@ use crate::world::{Argus, World, refund_bug};
 async fn what_the_author_reads() {
     let world = World::new().await;
     assert_eq!(world.argus().review(&world.open().await).await.code, 0);
-    assert_snapshot!(world.host.inline_comments(1).await[0].body, @r"
-    <!-- argus:finding:0fed260e60762d057aa2ac868275b984 -->
-    **Refund pays too much**
-
-    Refund pays too much, for any order.
-
-    ```suggestion
-        send(order.left)
-    ```
-
-    <sub>F1 · major · logic</sub>
-    ");
-    assert_snapshot!(world.summary().await.split_once("<sub>").unwrap().0, @r"
-    <!-- argus:summary -->
-    ## Argus review
-
-    **1 blocking finding**
-
-    Changes refunds.
-
-    ### Open findings
-
-    - **F1** `pay.py:3` Refund pays too much (major · logic)
-    ");
+    // The footers tell of time and of the stages that ran.
+    let above_footer =
+        |body: &str| body.split("<sub>").next().unwrap().split("<details><summary>Time").next().unwrap().to_owned();
+    assert_snapshot!("inline", above_footer(&world.host.inline_comments(1).await[0].body));
+    assert_snapshot!("summary", above_footer(&world.summary().await));
 }
 
 #[tokio::test]
@@ -66,11 +47,9 @@ async fn a_comment_that_the_host_rejects_goes_to_the_summary_and_the_others_are_
     assert_eq!(world.argus().review(&world.open().await).await.code, 0);
     assert_eq!(world.inline_places().await, ["pay.py:3"]);
     let summary = world.summary().await;
-    assert!(
-        summary.contains("<br>Rejected by the host")
-            && summary.contains("<br>Outside the diff")
-            && !summary.contains("Invented")
-    );
+    let outside = summary.split_once("### Outside the diff").unwrap().1;
+    assert!(outside.contains("Rejected by the host, for any") && outside.contains("Outside the diff, for any"));
+    assert!(!summary.contains("Invented"));
     assert_eq!(world.status().await, "argus failure: 3 blocking findings");
 }
 
@@ -88,6 +67,7 @@ async fn only_ten_findings_are_inline_but_all_of_them_hold_the_gate() {
         assert_eq!((world.inline_places().await.len(), world.host.review_count(1).await), (10, 1));
     }
     assert_eq!(world.status().await, "argus failure: 12 blocking findings");
+    assert!(world.summary().await.contains("<summary>Findings with no inline comment (2)"));
 }
 
 #[tokio::test]
@@ -142,7 +122,7 @@ async fn writes_whose_answers_are_lost_are_not_repeated() {
     let ran = world.argus().review(&url).await;
     assert_eq!((ran.code, ran.stderr.matches("Trying again").count()), (0, 2), "{}", ran.stderr);
     assert_eq!((world.inline_places().await.len(), world.host.review_count(1).await), (1, 1));
-    assert!(!world.summary().await.contains("<br>"));
+    assert!(!world.summary().await.contains("for any order"));
 }
 
 #[tokio::test]
@@ -168,7 +148,7 @@ async fn only_a_draft_that_argus_made_is_cleared() {
     world.host.leave_pending_review(1, "My own notes", &[]).await;
     world.argus().review(&url).await;
     let summary = world.summary().await;
-    assert!(summary.contains("review in draft") && summary.contains("<br>Refund pays too much"), "{summary}");
+    assert!(summary.contains("review in draft") && summary.contains("for any order"), "{summary}");
     assert!(!world.host.requests().iter().any(|request| request.starts_with("DELETE")));
 }
 
@@ -214,10 +194,9 @@ async fn a_models_text_stays_text_and_shows_no_credential() {
     let ran = argus.review(&world.open().await).await;
     for posted in [world.host.inline_comments(1).await.remove(0).body, world.summary().await] {
         let text = posted.split_once('\n').unwrap().1;
-        assert!(
-            ![&token, key, "@maintainer", "<img", "\n/close", "\r", "<!--"].iter().any(|bad| text.contains(bad)),
-            "{text}"
-        );
+        assert!(![&token, key, "\n/close", "\r"].iter().any(|bad| text.contains(bad)), "{text}");
+        let outside_fences: String = text.split("\n```").step_by(2).collect();
+        assert!(!["@maintainer", "<img", "<!--"].iter().any(|bad| outside_fences.contains(bad)), "{text}");
     }
     assert!(!ran.stdout.contains(&token) && !ran.stdout.contains(key));
 }

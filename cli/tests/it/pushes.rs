@@ -77,7 +77,7 @@ async fn a_push_during_a_slow_review_supersedes_it() {
     served.settle(2).await;
     let comments = world.host.inline_comments(1).await;
     assert_eq!((comments.len(), comments[0].line, &comments[0].commit), (1, 4, &second));
-    assert!(status(&world.host, &first).await.starts_with("argus pending"));
+    assert_eq!(status(&world.host, &first).await, "argus error: Not reviewed: a newer push replaced this commit");
     assert_eq!(world.model.asked().len(), 3, "the first round must not go on to verify");
 }
 

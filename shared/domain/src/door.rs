@@ -1,11 +1,17 @@
 //! The one way for text to reach a host. Whatever an author or a model wrote stays text: it mentions nobody, runs no
 //! quick action, loads no image, forges no marker and shows no secret.
 
+use std::fmt;
+
+use crate::host::Stance;
+use crate::report::Arrow;
 use crate::secret::Masker;
 use crate::text;
 
 /// Invisible, but enough to stop a host from seeing a mention, a reference, a link or a command.
 const BREAK: char = '\u{200b}';
+const MAX_PARTICIPANT_BYTES: usize = 32;
+const MAX_MESSAGE_BYTES: usize = 60;
 
 /// Text that may be posted. Only a [`Door`] makes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +21,11 @@ impl SafeText {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// For a text that is mostly someone else's, and must go back to the host as it came.
+    pub(crate) fn between(&self, before: &str, after: &str) -> Self {
+        Self(format!("{before}{}{after}", self.0))
+    }
 }
 
 /// A hidden first line by which Argus knows a comment again. It counts only in a comment by Argus's own user.
@@ -22,16 +33,44 @@ impl SafeText {
 pub enum Marker {
     Summary,
     Review,
-    Finding { fingerprint: String },
+    Finding {
+        fingerprint: String,
+    },
+    /// `change` names what was judged.
+    Stance {
+        stance: Stance,
+        change: String,
+    },
+    /// Opens Argus's section of a description.
+    Description,
+}
+
+impl fmt::Display for Marker {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = match self {
+            Self::Summary => "summary".to_owned(),
+            Self::Review => "review".to_owned(),
+            Self::Description => "description".to_owned(),
+            Self::Finding { fingerprint } => format!("finding:{fingerprint}"),
+            Self::Stance { stance: Stance::Approve, change } => format!("approval:{change}"),
+            Self::Stance { stance: Stance::RequestChanges, change } => format!("objection:{change}"),
+        };
+        write!(formatter, "<!-- argus:{name} -->")
+    }
 }
 
 impl Marker {
     pub fn of(body: &str) -> Option<Self> {
-        match body.strip_prefix("<!-- argus:")?.split_once(" -->")?.0 {
-            "summary" => Some(Self::Summary),
-            "review" => Some(Self::Review),
-            other => Some(Self::Finding { fingerprint: other.strip_prefix("finding:")?.to_owned() }),
-        }
+        let name = body.strip_prefix("<!-- argus:")?.split_once(" -->")?.0;
+        Some(match name.split_once(':').unwrap_or((name, "")) {
+            ("summary", "") => Self::Summary,
+            ("review", "") => Self::Review,
+            ("description", "") => Self::Description,
+            ("finding", fingerprint) => Self::Finding { fingerprint: fingerprint.to_owned() },
+            ("approval", change) => Self::Stance { stance: Stance::Approve, change: change.to_owned() },
+            ("objection", change) => Self::Stance { stance: Stance::RequestChanges, change: change.to_owned() },
+            _ => return None,
+        })
     }
 }
 
@@ -51,12 +90,7 @@ impl Door {
     }
 
     pub fn markdown(&self, marker: &Marker) -> Markdown<'_> {
-        let name = match marker {
-            Marker::Summary => "summary".to_owned(),
-            Marker::Review => "review".to_owned(),
-            Marker::Finding { fingerprint } => format!("finding:{fingerprint}"),
-        };
-        Markdown { door: self, text: format!("<!-- argus:{name} -->\n") }
+        Markdown { door: self, text: format!("{marker}\n") }
     }
 
     /// Whether `code` comes out of a fence as it went in, so that it can be committed.
@@ -66,6 +100,16 @@ impl Door {
 
     fn clean(&self, text: &str) -> String {
         text::printable(&self.masker.mask(text))
+    }
+
+    /// Any character that could mean something to Mermaid becomes one of its entities, such as `#59;`.
+    fn diagram_label(&self, label: &str, max_bytes: usize) -> String {
+        let escape = |character: char| match character.is_alphanumeric() || " .,_/()?…'=+-".contains(character) {
+            true => character.to_string(),
+            false => format!("#{};", u32::from(character)),
+        };
+        let label: String = self.plain(label, max_bytes).0.chars().map(escape).collect();
+        if label.is_empty() { "?".to_owned() } else { label }
     }
 }
 
@@ -79,6 +123,11 @@ impl Markdown<'_> {
     pub fn markup(&mut self, markup: &'static str) -> &mut Self {
         self.text += markup;
         self
+    }
+
+    /// From the start of a line: makes sure that an empty line comes before what follows.
+    pub fn blank_line(&mut self) -> &mut Self {
+        self.markup(if self.text.ends_with("\n\n") { "" } else { "\n" })
     }
 
     /// Untrusted text on the current line. Its code spans stay code.
@@ -119,6 +168,26 @@ impl Markdown<'_> {
         self
     }
 
+    /// A Mermaid sequence diagram, from the start of a line. Participants go by made-up ids, so no label is a keyword.
+    pub fn sequence(&mut self, arrows: &[Arrow]) -> &mut Self {
+        let mut names: Vec<&str> = Vec::new();
+        let (mut participants, mut messages) = (String::new(), String::new());
+        for arrow in arrows {
+            let [from, to] = [&arrow.from, &arrow.to].map(|name| {
+                names.iter().position(|known| known == name).unwrap_or_else(|| {
+                    let label = self.door.diagram_label(name, MAX_PARTICIPANT_BYTES);
+                    participants += &format!("    participant P{} as {label}\n", names.len());
+                    names.push(name);
+                    names.len() - 1
+                })
+            });
+            messages +=
+                &format!("    P{from}->>P{to}: {}\n", self.door.diagram_label(&arrow.message, MAX_MESSAGE_BYTES));
+        }
+        self.text += &format!("```mermaid\nsequenceDiagram\n{participants}{messages}```\n");
+        self
+    }
+
     pub fn finish(self) -> SafeText {
         SafeText(self.text)
     }
@@ -139,6 +208,10 @@ impl Markdown<'_> {
     }
 
     fn push_span(&mut self, code: &str) {
+        // A bar ends a table's cell even inside a code span, and hosts disagree on how to escape it there.
+        if code.contains('|') && self.text.rsplit('\n').next().is_some_and(|line| line.starts_with('|')) {
+            return self.push_escaped(code);
+        }
         let ticks = "`".repeat(longest_tick_run(code) + 1);
         let padding = if ticks.len() > 1 || code.is_empty() { " " } else { "" };
         if self.text.ends_with('`') {
@@ -213,10 +286,41 @@ mod tests {
 
     #[test]
     fn a_marker_counts_only_at_the_start() {
-        let marker = Marker::Finding { fingerprint: "abc".into() };
-        let body = Door::default().markdown(&marker).finish();
-        assert_eq!(Marker::of(body.as_str()), Some(marker));
-        assert_eq!(Marker::of(&format!("> {}", body.as_str())), None);
+        let stances =
+            [Stance::Approve, Stance::RequestChanges].map(|stance| Marker::Stance { stance, change: "a".into() });
+        for marker in stances.into_iter().chain([Marker::Finding { fingerprint: "abc".into() }, Marker::Description]) {
+            let body = Door::default().markdown(&marker).finish();
+            assert_eq!(Marker::of(body.as_str()), Some(marker));
+            assert_eq!(Marker::of(&format!("> {}", body.as_str())), None);
+        }
+    }
+
+    #[test]
+    fn a_quick_action_never_starts_a_line() {
+        for text in ["/close", "a\n/close", "a\r/close", "a\r\n/close", "a\n\r/close", "a\n/\rclose", "a\n  /CLOSE"] {
+            let written = written(|markdown| _ = markdown.words(text).markup("\n").prose(text));
+            assert!(
+                !written.contains('\r') && !written.lines().any(|line| line.trim().starts_with('/')),
+                "{written:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_diagrams_labels_are_inert() {
+        let arrow =
+            |from: &str, to: &str, message: &str| Arrow { from: from.into(), to: to.into(), message: message.into() };
+        let arrows = [arrow("end", "\"A\"; <b>", "%% #1 `x`\nend"), arrow("", "end", "host-token-value")];
+        insta::assert_snapshot!(written(|markdown| _ = markdown.sequence(&arrows)), @r"
+        ```mermaid
+        sequenceDiagram
+            participant P0 as end
+            participant P1 as #34;A#34;#59; #60;b#62;
+            participant P2 as ?
+            P0->>P1: #37;#37; #35;1 #96;x#96; end
+            P2->>P0: #91;MASKED#93;
+        ```
+        ");
     }
 
     fn hostile() -> impl Strategy<Value = String> {
@@ -246,6 +350,10 @@ mod tests {
             "[a]: http://e",
             "*",
             "a",
+            "\"",
+            ";",
+            "%%{init: {}}%%",
+            "end",
         ];
         prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..12).prop_map(|pieces| pieces.concat())
     }
@@ -271,6 +379,32 @@ mod tests {
             }
             prop_assert!(text.ends_with("\n\nEnd") && !in_block);
             prop_assert!(!written(|markdown| _ = markdown.prose(&prose.replace('`', ""))).lines().any(|line| line.starts_with('/')));
+        }
+
+        #[test]
+        fn untrusted_text_stays_in_its_cell(words in hostile(), code in hostile()) {
+            let text = written(|markdown| {
+                markdown.markup("| A | B | C |\n|---|---|---|\n| ").code(&code).markup(" | ").words(&words).markup(" | Last |\n");
+            });
+            let mut cells = Vec::new();
+            for event in Parser::new_ext(&text, Options::ENABLE_TABLES) {
+                match event {
+                    Event::Start(Tag::TableCell) => cells.push(String::new()),
+                    Event::Text(plain) => cells.last_mut().unwrap().push_str(&plain),
+                    Event::Start(Tag::Table(_) | Tag::TableHead | Tag::TableRow) | Event::End(_) | Event::Code(_) => {}
+                    other => prop_assert!(false, "{other:?} in {text:?}"),
+                }
+            }
+            prop_assert!(cells.len() == 6 && cells[5] == "Last" && !cells.concat().contains("@team"), "{text:?}");
+        }
+
+        #[test]
+        fn untrusted_text_stays_in_its_label(from in hostile(), message in hostile()) {
+            let text = written(|markdown| _ = markdown.sequence(&[Arrow { to: from.clone(), from, message }]));
+            let label = r"([a-zA-Z0-9 .,_/()?…'=+-]|#[0-9]+;)+";
+            let shape = format!("^```mermaid\nsequenceDiagram\n    participant P0 as {label}\n    P0->>P0: {label}\n```\n$");
+            static SHAPE: std::sync::OnceLock<regex::Regex> = std::sync::OnceLock::new();
+            prop_assert!(SHAPE.get_or_init(|| regex::Regex::new(&shape).unwrap()).is_match(&text), "{text:?}");
         }
     }
 }

@@ -121,7 +121,16 @@ pub struct Capabilities {
     pub suggestions: bool,
     /// A comment can cover several lines. Otherwise it hangs on its anchor's last line.
     pub ranges: bool,
+    /// A `mermaid` fence is drawn.
+    pub diagrams: bool,
     pub max_comment_bytes: usize,
+}
+
+/// What a review can say besides its comments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stance {
+    Approve,
+    RequestChanges,
 }
 
 /// Ordered from best to worst.

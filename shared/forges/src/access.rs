@@ -13,7 +13,10 @@ pub enum Access {
     WriteComment,
     ReadReviews,
     WriteReview,
+    WithdrawReview,
     WriteStatus,
+    WriteDescription,
+    WriteLabels,
 }
 
 impl Access {
@@ -26,7 +29,8 @@ impl Access {
                     "the `Pull requests: read` permission (classic tokens: the `repo` scope)"
                 }
                 Self::ReadBranch => "the `Contents: read` permission (classic tokens: the `repo` scope)",
-                Self::WriteComment | Self::WriteReview => {
+                Self::WithdrawReview => "the `Pull requests: write` permission, and a user who may dismiss reviews",
+                Self::WriteComment | Self::WriteReview | Self::WriteDescription | Self::WriteLabels => {
                     "the `Pull requests: write` permission (classic tokens: the `repo` scope)"
                 }
                 Self::WriteStatus => {
@@ -38,8 +42,11 @@ impl Access {
                 Self::ReadPull | Self::ReadBranch | Self::ReadReviews => "the `read:repository` scope",
                 Self::ReadComments => "the `read:issue` scope",
                 Self::WriteComment => "the `write:issue` scope",
-                Self::WriteReview => "the `write:repository` scope",
-                Self::WriteStatus => "the `write:repository` scope, and a user who may write to the repository",
+                Self::WriteLabels => "the `write:issue` scope, and a user who may write to the repository",
+                Self::WriteReview | Self::WithdrawReview => "the `write:repository` scope",
+                Self::WriteStatus | Self::WriteDescription => {
+                    "the `write:repository` scope, and a user who may write to the repository"
+                }
             },
         }
     }
@@ -56,6 +63,9 @@ impl fmt::Display for Access {
             Self::ReadReviews => "read reviews",
             Self::WriteReview => "write a review",
             Self::WriteStatus => "set a commit status",
+            Self::WithdrawReview => "withdraw a review",
+            Self::WriteDescription => "edit the description",
+            Self::WriteLabels => "change labels",
         })
     }
 }

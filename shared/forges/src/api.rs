@@ -66,9 +66,17 @@ impl Api {
         self.parse(&self.send(access, Method::PATCH, path, Some(body)).await?)
     }
 
+    pub async fn put<T: DeserializeOwned>(&self, access: Access, path: &str, body: Value) -> Result<T, HostError> {
+        self.parse(&self.send(access, Method::PUT, path, Some(body)).await?)
+    }
+
+    /// What is already gone counts as deleted.
     pub async fn delete(&self, access: Access, path: &str) -> Result<(), HostError> {
-        let answer = self.send(access, Method::DELETE, path, None).await?;
-        if answer.body.is_empty() { Ok(()) } else { self.parse::<Value>(&answer).map(drop) }
+        match self.send(access, Method::DELETE, path, None).await {
+            Ok(answer) if !answer.body.is_empty() => self.parse::<Value>(&answer).map(drop),
+            Err(HostError::NotFound { .. }) => Ok(()),
+            outcome => outcome.map(drop),
+        }
     }
 
     /// Every page of a list. Pages are asked for by number, so no address in an answer is ever followed.

@@ -2,7 +2,7 @@
 
 use argus_domain::change::{Anchor, Sha};
 use argus_domain::door::SafeText;
-use argus_domain::host::{Capabilities, CommentId, PullName, PullRequest, StatusContext, StatusState};
+use argus_domain::host::{Capabilities, CommentId, PullName, PullRequest, Stance, StatusContext, StatusState};
 use argus_http::Freshness;
 use argus_http::header::HeaderValue;
 use async_trait::async_trait;
@@ -54,6 +54,23 @@ pub trait Forge: Send + Sync {
     async fn delete_draft(&self, pull: &PullName, draft: &Draft) -> Result<(), HostError>;
 
     async fn set_status(&self, pull: &PullName, head: &Sha, status: &Status) -> Result<(), HostError>;
+
+    /// The token user's approvals and requests for changes, dismissed ones included.
+    async fn own_stances(&self, pull: &PullName) -> Result<Vec<PostedStance>, HostError>;
+
+    /// A review of `head` with no comments on lines. It takes the place of that user's earlier stances.
+    async fn post_stance(&self, pull: &PullName, head: &Sha, stance: Stance, body: &SafeText) -> Result<(), HostError>;
+
+    async fn withdraw_stance(&self, pull: &PullName, id: &str, reason: &SafeText) -> Result<(), HostError>;
+
+    /// Replaces all of it.
+    async fn set_description(&self, pull: &PullName, description: &SafeText) -> Result<(), HostError>;
+
+    /// Makes the label if the repository lacks it. Other labels stay.
+    async fn add_label(&self, pull: &PullName, name: &str) -> Result<(), HostError>;
+
+    /// A label that the pull request does not have counts as removed.
+    async fn remove_label(&self, pull: &PullName, name: &str) -> Result<(), HostError>;
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +97,13 @@ pub struct PostedInline {
     pub line: Option<u32>,
     /// The head that it was posted on.
     pub commit: Option<Sha>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PostedStance {
+    pub id: String,
+    pub body: String,
+    pub is_dismissed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! GitHub: github.com, Enterprise Cloud at `*.ghe.com`, and Enterprise Server.
 
 use argus_domain::change::Sha;
+use argus_domain::door::SafeText;
 use argus_domain::host::{Capabilities, CommentId, HostKind, PullName};
 use async_trait::async_trait;
 use serde::Deserialize;
@@ -8,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::api::{Api, PageSize};
-use crate::github_style::wire::{User, UserId, Writer};
-use crate::github_style::{Adapter, Dialect, pull_path};
+use crate::github_style::wire::{Label, Stored, User, UserId, Writer};
+use crate::github_style::{Adapter, Dialect, encode, labels_path, pull_path};
 use crate::{Access, HostError, InlineComment, PostedInline};
 
 pub struct GitHub;
@@ -30,8 +31,10 @@ struct ReviewComment {
 impl Dialect for GitHub {
     const KIND: HostKind = HostKind::GitHub;
     /// The limit is 65,536 characters, so as many bytes always fit.
-    const CAPABILITIES: Capabilities = Capabilities { suggestions: true, ranges: true, max_comment_bytes: 65_536 };
+    const CAPABILITIES: Capabilities =
+        Capabilities { suggestions: true, ranges: true, diagrams: true, max_comment_bytes: 65_536 };
     const PAGE_SIZE: PageSize = PageSize { parameter: "per_page", items: 100 };
+    const APPROVE: &str = "APPROVE";
 
     fn api_base(address: &str) -> String {
         match address.split_once("://") {
@@ -92,6 +95,20 @@ impl Dialect for GitHub {
             commit: comment.original_commit_id,
         });
         Ok(posted.collect())
+    }
+
+    async fn withdraw(api: &Api, review: &str, reason: &SafeText) -> Result<(), HostError> {
+        let dismissal = json!({ "message": reason.as_str() });
+        api.put::<Stored>(Access::WithdrawReview, &format!("{review}/dismissals"), dismissal).await.map(drop)
+    }
+
+    /// GitHub makes a label that is missing.
+    async fn add_label(api: &Api, pull: &PullName, name: &str) -> Result<(), HostError> {
+        api.post::<Vec<Label>>(Access::WriteLabels, &labels_path(pull)?, json!({ "labels": [name] })).await.map(drop)
+    }
+
+    async fn remove_label(api: &Api, pull: &PullName, name: &str) -> Result<(), HostError> {
+        api.delete(Access::WriteLabels, &format!("{}/{}", labels_path(pull)?, encode(name))).await
     }
 }
 

@@ -19,7 +19,9 @@ use url::Url;
 
 pub use access::Access;
 pub use error::HostError;
-pub use forge::{Comment, Draft, Forge, GitRemote, InlineComment, MAX_STATUS_BYTES, PostedInline, Status};
+pub use forge::{
+    Comment, Draft, Forge, GitRemote, InlineComment, MAX_STATUS_BYTES, PostedInline, PostedStance, Status,
+};
 pub use pull_url::{UrlError, parse_pull_url};
 
 use crate::gitea::Gitea;

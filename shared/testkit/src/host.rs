@@ -45,6 +45,14 @@ pub struct SeenStatus {
     pub description: String,
 }
 
+/// An approval or a request for changes that has not been dismissed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SeenStance {
+    pub approves: bool,
+    pub commit: String,
+    pub body: String,
+}
+
 /// How a webhook carries its JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -79,6 +87,9 @@ pub trait TestHost: Send + Sync {
     /// As the maintainer, who makes the label if the repository lacks it.
     async fn add_label(&self, number: u64, name: &str);
 
+    /// As the author.
+    async fn describe(&self, number: u64, description: &str);
+
     async fn close(&self, number: u64);
 
     async fn reopen(&self, number: u64);
@@ -106,6 +117,19 @@ pub trait TestHost: Send + Sync {
 
     /// Starts a review as the token's user, with `comments` of path, line and body, and does not submit it.
     async fn leave_pending_review(&self, number: u64, body: &str, comments: &[(&str, u32, &str)]);
+
+    /// As the token's user, without Argus.
+    async fn request_changes_by_hand(&self, number: u64, body: &str);
+
+    /// Dismisses every approval and request for changes, as the maintainer.
+    async fn dismiss_stances(&self, number: u64);
+
+    async fn stances(&self, number: u64) -> Vec<SeenStance>;
+
+    async fn description(&self, number: u64) -> String;
+
+    /// Sorted by name.
+    async fn labels(&self, number: u64) -> Vec<String>;
 
     /// Everyone's top-level comments.
     async fn comments(&self, number: u64) -> Vec<SeenComment>;

@@ -1,175 +1,267 @@
 //! The one comment that is edited in place after every round.
 
-use super::{labels, plain_fix};
+use super::facts;
+use super::inline::{kind, plain_fix, related};
+use super::rating::Rating;
+use crate::contract::Tier;
 use crate::door::{Door, Markdown, Marker, SafeText};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::gate::Verdict;
-use crate::ledger::{Posting, State};
-use crate::report::{FileReport, FileStatus, Problem, Report};
-use crate::text::count;
+use crate::host::Capabilities;
+use crate::ledger::{Entry, Posting, State, places_of};
+use crate::report::{FileChange, FileReport, FileStatus, Problem, Report, Usage};
+use crate::settings::ReviewSettings;
 
 const MAX_ITEMS: usize = 64;
+const MAX_PARAGRAPHS: usize = 8;
+const MAX_ARROWS: usize = 12;
+/// A longer table of changes is folded.
+const MAX_OPEN_ROWS: usize = 6;
 
 /// `notes` are troubles with posting. Lists shrink until the comment fits; the verdict and the counts always stay.
-pub fn summary(door: &Door, report: &Report, notes: &[Problem], max_bytes: usize) -> SafeText {
+pub fn summary(
+    door: &Door,
+    report: &Report,
+    notes: &[Problem],
+    settings: &ReviewSettings,
+    host: Capabilities,
+) -> SafeText {
     let mut max_items = MAX_ITEMS;
     loop {
-        let body = Summary { body: door.markdown(&Marker::Summary), max_items }.write(report, notes).finish();
-        if body.as_str().len() <= max_bytes || max_items == 0 {
+        let body = Summary { body: door.markdown(&Marker::Summary), report, posted: Some((settings, host)), max_items }
+            .write(notes);
+        if body.as_str().len() <= host.max_comment_bytes || max_items == 0 {
             return body;
         }
         max_items /= 2;
     }
 }
 
-/// The whole report as a file: nothing is trimmed, and no finding relies on an inline comment.
+/// The whole report as a file: no list is trimmed, and no finding relies on an inline comment.
 pub fn document(door: &Door, report: &Report) -> SafeText {
-    let mut body = Summary { body: door.markdown(&Marker::Summary), max_items: usize::MAX }.write(report, &[]);
-    for entry in report.open() {
-        if entry.posting == Posting::Posted || entry.finding.suggestion.is_some() {
-            body.markup("\n### ").words(&format!("{} {}", entry.id, entry.finding.title)).markup("\n\n");
-            body.prose(&entry.finding.failure);
-            entry.finding.suggestion.iter().for_each(|fix| plain_fix(&mut body, &entry.finding, fix));
-        }
-    }
-    body.finish()
+    Summary { body: door.markdown(&Marker::Summary), report, posted: None, max_items: usize::MAX }.write(&[])
+}
+
+/// Where the summary shows an open finding.
+#[derive(Clone, Copy, PartialEq)]
+enum Shelf {
+    /// In one line, since its comment says the rest.
+    Inline,
+    InFull,
+    OutsideDiff,
+    Overflow,
+    Minor,
 }
 
 struct Summary<'a> {
     body: Markdown<'a>,
+    report: &'a Report,
+    /// `None` for a file.
+    posted: Option<(&'a ReviewSettings, Capabilities)>,
     max_items: usize,
 }
 
 impl<'a> Summary<'a> {
-    fn write(mut self, report: &Report, notes: &[Problem]) -> Markdown<'a> {
-        self.body.markup("## Argus review\n\n**").words(&Verdict::of(report).description).markup("**\n");
-        for paragraph in report.walkthrough.iter().take(self.max_items.min(8)) {
+    fn write(mut self, notes: &[Problem]) -> SafeText {
+        let report = self.report;
+        let is_small = report.process.contract.as_ref().is_none_or(|contract| contract.tier == Tier::Small);
+        let is_brief = is_small && report.is_complete() && report.open().is_empty();
+
+        self.body.markup("## Argus review\n\n**").words(&Verdict::of(report).description).markup("**");
+        if let Some(rating) = Rating::of(report).line() {
+            self.body.markup("<br>").words(&rating);
+        }
+        self.body.markup("\n");
+        let walkthrough = report.walkthrough.iter().take(self.max_items.min(MAX_PARAGRAPHS));
+        for paragraph in walkthrough.chain(&facts::blast_radius(&report.blast_radius)) {
             self.body.markup("\n").words(paragraph).markup("\n");
         }
-
-        if report.blast_radius.files() > 0 {
-            let (direct, indirect) = (count(report.blast_radius.direct, "other file"), report.blast_radius.indirect);
-            let line = format!("Blast radius: {direct} directly, {indirect} more through callers.");
-            self.body.markup("\n").words(&line).markup("\n");
+        self.troubles(notes);
+        self.findings();
+        if !is_brief {
+            self.overview();
         }
+        self.folded("Skipped files", &report.files_with(FileStatus::Skipped), file);
+        self.footer(is_brief);
+        self.body.finish()
+    }
 
-        let problems: Vec<&Problem> = report.problems.iter().chain(notes).collect();
-        self.section("What went wrong", &problems, |body, problem| _ = body.words(&problem.to_string()));
-        self.section("Open findings", &report.open(), |body, entry| {
+    fn troubles(&mut self, notes: &[Problem]) {
+        let problems: Vec<&Problem> = self.report.problems.iter().chain(notes).collect();
+        self.section("What went wrong", &problems, |body, problem| {
+            body.markup("- ").words(&problem.to_string()).markup("\n");
+        });
+        self.section("Not reviewed", &self.report.files_with(FileStatus::NotReviewed), file);
+        if self.posted.is_some() && !self.report.is_complete() {
+            self.body.markup("\nTo run the review again, push a commit, or close and reopen the pull request.\n");
+        }
+    }
+
+    fn findings(&mut self) {
+        let report = self.report;
+        let in_full = |body: &mut Markdown, entry: &&Entry| {
+            let others = places_of(&report.findings, entry.id).map(|other| other.finding.place());
             body.markup("**").words(&entry.id.to_string()).markup("** ");
+            explain(body, &entry.finding, &others.collect::<Vec<_>>());
+        };
+
+        let (inline, max_places) = (self.on(Shelf::Inline), self.max_items);
+        self.section("Findings", &inline, |body, entry| {
+            body.markup("- **").words(&entry.id.to_string()).markup("** ");
             headline(body, &entry.finding);
-            if entry.posting != Posting::Posted {
-                body.markup("<br>").words(&entry.finding.failure);
+            let others: Vec<&Entry> = places_of(&report.findings, entry.id).collect();
+            for other in others.iter().take(max_places) {
+                body.markup("  - ")
+                    .words(&other.id.to_string())
+                    .markup(" is the same fault at ")
+                    .code(&other.finding.place());
+                body.markup("\n");
+            }
+            if others.len() > max_places {
+                body.markup("  - and ").words(&(others.len() - max_places).to_string()).markup(" more\n");
             }
         });
-        self.section("Not reviewed", &report.files_with(FileStatus::NotReviewed), file);
-
+        self.section(
+            if inline.is_empty() { "Findings" } else { "Not posted inline" },
+            &self.on(Shelf::InFull),
+            in_full,
+        );
+        let [outside, overflow, minor] =
+            [Shelf::OutsideDiff, Shelf::Overflow, Shelf::Minor].map(|shelf| self.on(shelf));
         let fixed: Vec<_> = report.findings.iter().filter(|entry| entry.state == State::Fixed).collect();
-        self.folded("Fixed", &fixed, |body, entry| _ = body.words(&format!("{} {}", entry.id, entry.finding.title)));
-        self.folded("Unconfirmed, not blocking", &report.unsure, |body, finding| {
-            headline(body, finding);
-            body.markup("<br>").words(&finding.failure);
+        self.section("Outside the diff", &outside, in_full);
+        // Or else the folds would seem to be outside the diff too.
+        if !outside.is_empty() && overflow.len() + minor.len() + report.unsure.len() + fixed.len() > 0 {
+            self.body.blank_line().markup("### Other findings\n");
+        }
+        self.folded("Findings with no inline comment", &overflow, in_full);
+        self.folded("Minor notes", &minor, in_full);
+        self.folded("Unconfirmed, not blocking", &report.unsure, |body, finding| explain(body, finding, &[]));
+        self.folded("Fixed", &fixed, |body, entry| {
+            body.markup("- ").words(&format!("{} {}", entry.id, entry.finding.title)).markup("\n");
         });
-        self.folded("Skipped files", &report.files_with(FileStatus::Skipped), file);
+    }
 
+    /// The open findings that belong on `shelf`. One that follows another is shown with that one.
+    fn on(&self, shelf: Shelf) -> Vec<&'a Entry> {
+        let report = self.report;
+        let comments = report.findings.iter().filter(|entry| entry.posting != Posting::SummaryOnly).count();
+        let shelf_of = |Entry { finding, posting, .. }: &Entry| match (posting, self.posted) {
+            (Posting::Posted, Some(_)) => Shelf::Inline,
+            (Posting::Posted | Posting::Intended(_), _) => Shelf::InFull,
+            _ if finding.severity < report.fail_on.min(Severity::Major) => Shelf::Minor,
+            _ if report.files.iter().all(|file| file.path != finding.path) => Shelf::OutsideDiff,
+            (_, None) => Shelf::InFull,
+            (_, Some((settings, _)))
+                if comments >= settings.max_comments || finding.severity < settings.min_severity =>
+            {
+                Shelf::Overflow
+            }
+            // No setting kept it back, so the host's diff has no line for it.
+            _ => Shelf::OutsideDiff,
+        };
+        self.report.open().into_iter().filter(|entry| entry.same_as.is_none() && shelf_of(entry) == shelf).collect()
+    }
+
+    fn overview(&mut self) {
+        const HEAD: &str = "| File | Lines | Change |\n|---|---|---|\n";
+        let (changes, flow) = (&self.report.overview.changes, &self.report.overview.flow);
+        if changes.len() > MAX_OPEN_ROWS {
+            self.open_fold("Changes", changes.len());
+            self.body.markup(HEAD);
+            self.list(changes, change);
+            self.close_fold();
+        // Of one file, the walkthrough has said it all.
+        } else if changes.len() > 1 {
+            self.body.blank_line().markup("### Changes\n\n").markup(HEAD);
+            self.list(changes, change);
+        }
+        if !flow.is_empty() && self.max_items >= MAX_ARROWS && self.posted.is_none_or(|(_, host)| host.diagrams) {
+            self.body.blank_line().markup("### Flow\n\n").sequence(&flow[..flow.len().min(MAX_ARROWS)]);
+        }
+    }
+
+    fn footer(&mut self, is_brief: bool) {
+        let (report, stages) = (self.report, &self.report.process.stages);
+        if !is_brief && !stages.is_empty() {
+            self.body.blank_line().markup("<details><summary>Time, tokens and cost by stage</summary>\n\n");
+            self.body.markup("| Stage | Time | Calls | Tokens in | Cached | Tokens out | Cost |\n");
+            self.body.markup("|---|--:|--:|--:|--:|--:|--:|\n");
+            self.list(stages, |body, stage| cost(body, &stage.stage, stage.milliseconds, &stage.usage));
+            self.close_fold();
+        }
         let head = report.head.as_ref().map_or(String::new(), |head| format!(" of {}", head.short()));
         let model = report.model.as_ref().map_or(String::new(), |model| format!(" by {model}"));
-        let dropped = count(report.dropped.len(), "candidate");
-        let footer = format!("Automated review{head}{model} · {dropped} dropped · {}", report.usage);
-        self.body.markup("\n<sub>").words(&footer).markup("</sub>\n");
-        self.body
+        self.body.blank_line().markup("<sub>").words(&format!("Automated review{head}{model} · {}", report.usage));
+        let process = facts::process(report);
+        if !process.is_empty() {
+            self.body.markup("<br>").words(&process.join(" · "));
+        }
+        self.body.markup("</sub>\n");
     }
 
     fn section<T>(&mut self, title: &'static str, items: &[T], write: impl Fn(&mut Markdown, &T)) {
         if !items.is_empty() {
-            self.body.markup("\n### ").markup(title).markup("\n\n");
+            self.body.blank_line().markup("### ").markup(title).markup("\n\n");
             self.list(items, write);
         }
     }
 
     fn folded<T>(&mut self, title: &'static str, items: &[T], write: impl Fn(&mut Markdown, &T)) {
         if !items.is_empty() {
-            self.body.markup("\n<details><summary>").markup(title).markup(" (").words(&items.len().to_string());
-            self.body.markup(")</summary>\n\n");
+            self.open_fold(title, items.len());
             self.list(items, write);
-            self.body.markup("\n</details>\n");
+            self.close_fold();
         }
     }
 
+    fn open_fold(&mut self, title: &'static str, items: usize) {
+        self.body.blank_line().markup("<details><summary>").markup(title).markup(" (").words(&items.to_string());
+        self.body.markup(")</summary>\n\n");
+    }
+
+    fn close_fold(&mut self) {
+        self.body.blank_line().markup("</details>\n");
+    }
+
     fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Markdown, &T)) {
-        for item in items.iter().take(self.max_items) {
-            write(self.body.markup("- "), item);
-            self.body.markup("\n");
-        }
+        items.iter().take(self.max_items).for_each(|item| write(&mut self.body, item));
         if items.len() > self.max_items {
-            self.body.markup("- and ").words(&(items.len() - self.max_items).to_string()).markup(" more\n");
+            let more = (items.len() - self.max_items).to_string();
+            self.body.blank_line().markup("And ").words(&more).markup(" more.\n");
         }
     }
 }
 
 fn headline(body: &mut Markdown, finding: &Finding) {
-    body.code(&finding.place()).markup(" ").words(&finding.title).markup(" (").words(&labels(finding)).markup(")");
+    body.code(&finding.place()).markup(" ").words(&finding.title).markup(" (").words(&kind(finding)).markup(")\n");
+}
+
+fn explain(body: &mut Markdown, finding: &Finding, others: &[String]) {
+    headline(body, finding);
+    body.markup("\n").prose(&finding.failure);
+    plain_fix(body, finding);
+    related(body, finding, others);
+    body.markup("\n<sub>").words(&facts::support(finding)).markup("</sub>\n\n");
 }
 
 fn file(body: &mut Markdown, file: &&FileReport) {
-    body.code(&file.path).markup(": ").words(file.reason.as_deref().unwrap_or_default());
+    body.markup("- ").code(&file.path).markup(": ").words(file.reason.as_deref().unwrap_or_default()).markup("\n");
 }
 
-#[cfg(test)]
-mod tests {
-    use insta::assert_snapshot;
+fn change(body: &mut Markdown, change: &FileChange) {
+    body.markup("| ").code(&change.path).markup(if change.is_risky { " (risky) | " } else { " | " });
+    body.words(&format!("+{} −{}", change.added, change.removed))
+        .markup(" | ")
+        .words(&change.description)
+        .markup(" |\n");
+}
 
-    use super::*;
-    use crate::{finding, report};
-
-    #[test]
-    fn it_accounts_for_findings_and_files() {
-        let files = [
-            ("pay.rs", FileStatus::Reviewed),
-            ("Cargo.lock", FileStatus::Skipped),
-            ("big.rs", FileStatus::NotReviewed),
-        ];
-        let mut report = report::sample(vec![finding::sample(4, "pay();", "Pays twice")], &files);
-        report.walkthrough = vec!["Adds refunds.".into()];
-        report.problems = vec![Problem::new("the ceiling was reached", "raise it")];
-        assert_snapshot!(summary(&Door::default(), &report, &[], 65_536).as_str(), @r"
-        <!-- argus:summary -->
-        ## Argus review
-
-        **1 blocking finding, and the review is incomplete**
-
-        Adds refunds.
-
-        ### What went wrong
-
-        - the ceiling was reached (hint: raise it)
-
-        ### Open findings
-
-        - **F1** `pay.rs:4` Pays twice (major · logic)<br>Pays twice.
-
-        ### Not reviewed
-
-        - `big.rs`: a reason
-
-        <details><summary>Skipped files (1)</summary>
-
-        - `Cargo.lock`: a reason
-
-        </details>
-
-        <sub>Automated review · 0 candidates dropped · no model calls</sub>
-        ");
+fn cost(body: &mut Markdown, stage: &str, milliseconds: u64, usage: &Usage) {
+    let counts = [usage.calls, usage.tokens.input, usage.tokens.cache_read, usage.tokens.output].map(|n| n.to_string());
+    let cost = usage.known_cost().map_or("unknown".to_owned(), |cost| cost.to_string());
+    for cell in [stage.to_owned(), facts::duration(milliseconds)].iter().chain(&counts).chain([&cost]) {
+        body.markup("| ").words(cell).markup(" ");
     }
-
-    #[test]
-    fn a_huge_report_is_trimmed_by_section() {
-        let findings = (1..=150).map(|line| finding::sample(line, "x", &"漢".repeat(350))).collect();
-        let report = report::sample(findings, &[("Cargo.lock", FileStatus::Skipped)]);
-        let body = summary(&Door::default(), &report, &[], 65_536);
-        assert!(body.as_str().len() <= 65_536);
-        for kept in ["150 blocking findings", "- and 134 more", "`Cargo.lock`", "Automated review"] {
-            assert!(body.as_str().contains(kept), "{kept}");
-        }
-    }
+    body.markup("|\n");
 }

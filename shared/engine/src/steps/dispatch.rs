@@ -1,6 +1,7 @@
 //! Re-reads a pull request and opens a numbered round, unless its newest round already covers it.
 
 use argus_domain::change::Sha;
+use argus_domain::comments;
 use argus_domain::host::{PullRequest, StatusContext};
 use argus_domain::job::{Cause, Event, Job, RoundId, Subject};
 use argus_domain::round::Task;
@@ -61,7 +62,10 @@ impl Dispatch {
 
     pub async fn open_pull(&self, event: &Event, attempt: u32) -> Result<(Subject, Vec<Job>), StepError> {
         let forge = self.hosts.forge(event.pull.host)?;
-        let request = forge.pull_request(&event.pull).await?;
+        let mut request = forge.pull_request(&event.pull).await?;
+        // What Argus wrote there must not steer its next review.
+        request.description = comments::without_own_section(&request.description);
+        request.labels.retain(|label| !comments::labels::is_own(label));
         let subject = match self.options.dry_run {
             true => Subject(format!("run/{}", event.id)),
             false => Subject(format!("{}/{}", request.repo_id, request.name.number)),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use argus_domain::change::Sha;
 use argus_domain::door::SafeText;
-use argus_domain::host::{Capabilities, CommentId, HostKind, PullName, PullRequest, RepoId};
+use argus_domain::host::{Capabilities, CommentId, HostKind, PullName, PullRequest, RepoId, Stance};
 use argus_http::header::HeaderValue;
 use argus_http::{Credential, Freshness, Scheme, SecretSource};
 use async_trait::async_trait;
@@ -18,13 +18,17 @@ use url::form_urlencoded::byte_serialize;
 
 use self::wire::UserId;
 use crate::api::{Api, PageSize};
-use crate::{Access, Comment, Draft, Forge, GitRemote, HostError, InlineComment, PostedInline, Status, repo_name};
+use crate::{
+    Access, Comment, Draft, Forge, GitRemote, HostError, InlineComment, PostedInline, PostedStance, Status, repo_name,
+};
 
 #[async_trait]
 pub trait Dialect: Sized + Send + Sync {
     const KIND: HostKind;
     const CAPABILITIES: Capabilities;
     const PAGE_SIZE: PageSize;
+    /// The `event` of a review that approves.
+    const APPROVE: &str;
 
     /// Ends in a slash, which `address` does not.
     fn api_base(address: &str) -> String;
@@ -38,6 +42,13 @@ pub trait Dialect: Sized + Send + Sync {
     async fn comments<T: DeserializeOwned + Send>(api: &Api, access: Access, path: &str) -> Result<Vec<T>, HostError>;
 
     async fn own_inline_comments(adapter: &Adapter<Self>, pull: &PullName) -> Result<Vec<PostedInline>, HostError>;
+
+    /// `review` is the review's path.
+    async fn withdraw(api: &Api, review: &str, reason: &SafeText) -> Result<(), HostError>;
+
+    async fn add_label(api: &Api, pull: &PullName, name: &str) -> Result<(), HostError>;
+
+    async fn remove_label(api: &Api, pull: &PullName, name: &str) -> Result<(), HostError>;
 }
 
 pub struct Adapter<D> {
@@ -198,11 +209,7 @@ impl<D: Dialect> Forge for Adapter<D> {
     }
 
     async fn delete_draft(&self, pull: &PullName, draft: &Draft) -> Result<(), HostError> {
-        let path = pull_path(pull, &format!("/reviews/{}", encode(&draft.id)))?;
-        match self.api.delete(Access::WriteReview, &path).await {
-            Err(HostError::NotFound { .. }) => Ok(()),
-            outcome => outcome,
-        }
+        self.api.delete(Access::WriteReview, &review_path(pull, &draft.id)?).await
     }
 
     async fn set_status(&self, pull: &PullName, head: &Sha, status: &Status) -> Result<(), HostError> {
@@ -216,13 +223,46 @@ impl<D: Dialect> Forge for Adapter<D> {
         let path = repo_path(pull, &format!("statuses/{head}"))?;
         self.api.post::<wire::Stored>(Access::WriteStatus, &path, status).await.map(drop)
     }
+
+    async fn own_stances(&self, pull: &PullName) -> Result<Vec<PostedStance>, HostError> {
+        let stances = self.own_reviews(pull).await?.into_iter().filter(wire::Review::is_stance);
+        let posted = stances.map(|review| PostedStance {
+            id: review.id.to_string(),
+            is_dismissed: review.is_dismissed(),
+            body: review.body.unwrap_or_default(),
+        });
+        Ok(posted.collect())
+    }
+
+    async fn post_stance(&self, pull: &PullName, head: &Sha, stance: Stance, body: &SafeText) -> Result<(), HostError> {
+        let event = if stance == Stance::Approve { D::APPROVE } else { "REQUEST_CHANGES" };
+        let review = json!({ "commit_id": head, "event": event, "body": body.as_str() });
+        self.api.post::<wire::Stored>(Access::WriteReview, &pull_path(pull, "/reviews")?, review).await.map(drop)
+    }
+
+    async fn withdraw_stance(&self, pull: &PullName, id: &str, reason: &SafeText) -> Result<(), HostError> {
+        D::withdraw(&self.api, &review_path(pull, id)?, reason).await
+    }
+
+    async fn set_description(&self, pull: &PullName, description: &SafeText) -> Result<(), HostError> {
+        let change = json!({ "body": description.as_str() });
+        self.api.patch::<wire::Stored>(Access::WriteDescription, &pull_path(pull, "")?, change).await.map(drop)
+    }
+
+    async fn add_label(&self, pull: &PullName, name: &str) -> Result<(), HostError> {
+        D::add_label(&self.api, pull, name).await
+    }
+
+    async fn remove_label(&self, pull: &PullName, name: &str) -> Result<(), HostError> {
+        D::remove_label(&self.api, pull, name).await
+    }
 }
 
 fn repo(pull: &PullName) -> Result<&str, HostError> {
     if repo_name::is_valid(&pull.repo) { Ok(&pull.repo) } else { Err(HostError::BadRepoName(pull.repo.clone())) }
 }
 
-fn repo_path(pull: &PullName, rest: &str) -> Result<String, HostError> {
+pub fn repo_path(pull: &PullName, rest: &str) -> Result<String, HostError> {
     Ok(format!("repos/{}/{rest}", repo(pull)?))
 }
 
@@ -230,11 +270,19 @@ pub fn pull_path(pull: &PullName, rest: &str) -> Result<String, HostError> {
     repo_path(pull, &format!("pulls/{}{rest}", pull.number))
 }
 
+fn review_path(pull: &PullName, id: &str) -> Result<String, HostError> {
+    pull_path(pull, &format!("/reviews/{}", encode(id)))
+}
+
+pub fn labels_path(pull: &PullName) -> Result<String, HostError> {
+    repo_path(pull, &format!("issues/{}/labels", pull.number))
+}
+
 fn comments_path(pull: &PullName) -> Result<String, HostError> {
     repo_path(pull, &format!("issues/{}/comments", pull.number))
 }
 
-/// As one segment of a path. Neither ids nor branch names have spaces, which this would turn into `+`.
-fn encode(segment: &str) -> String {
-    byte_serialize(segment.as_bytes()).collect()
+/// As one segment of a path. A form's encoding differs only in how it writes a space.
+pub fn encode(segment: &str) -> String {
+    byte_serialize(segment.as_bytes()).collect::<String>().replace('+', "%20")
 }

@@ -87,11 +87,22 @@ pub struct Review {
     pub commit_id: Option<String>,
     /// Only Gitea tells.
     pub comments_count: Option<u64>,
+    /// Gitea's way to tell. GitHub changes the state.
+    #[serde(default)]
+    dismissed: bool,
 }
 
 impl Review {
     pub fn is_pending(&self) -> bool {
         self.state == "PENDING"
+    }
+
+    pub fn is_stance(&self) -> bool {
+        matches!(self.state.as_str(), "APPROVED" | "CHANGES_REQUESTED" | "REQUEST_CHANGES" | "DISMISSED")
+    }
+
+    pub fn is_dismissed(&self) -> bool {
+        self.dismissed || self.state == "DISMISSED"
     }
 }
 

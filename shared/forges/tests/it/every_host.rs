@@ -43,7 +43,20 @@ on_every_host!(
     reviews_keep_their_lines_and_leave_drafts_apart,
     statuses_are_set_and_a_wrong_token_is_explained,
     webhooks_tell_of_changes_and_not_of_own_posts,
+    labels_come_and_go_one_by_one,
 );
+
+pub async fn labels_come_and_go_one_by_one(host: &dyn TestHost) {
+    let Scene { forge, pull, .. } = &Scene::on(host).await;
+    host.add_label(pull.number, "bug").await;
+    for name in ["to do: a+b", "kept", "kept"] {
+        forge.add_label(pull, name).await.unwrap();
+    }
+    for _ in 0..2 {
+        forge.remove_label(pull, "to do: a+b").await.unwrap();
+    }
+    assert_eq!(forge.pull_request(pull).await.unwrap().labels, ["bug", "kept"]);
+}
 
 pub async fn a_pull_request_is_read_and_fetched_as_it_changes(host: &dyn TestHost) {
     let scene = Scene::on(host).await;
@@ -54,7 +67,8 @@ pub async fn a_pull_request_is_read_and_fetched_as_it_changes(host: &dyn TestHos
     assert_eq!((&opened.url, &opened.head), (&host.pull_url(pull.number), &scene.head));
     assert_eq!([&opened.title, &opened.description, &opened.author], ["Refund once", "", AUTHOR]);
     assert_eq!([&opened.target_branch, &opened.default_branch], ["main", "main"]);
-    assert!(opened.is_open && !opened.is_draft);
+    assert!(opened.is_open && !opened.is_draft && opened.labels.is_empty());
+    assert_eq!(opened.source_branch, "feature");
     let shouted = PullName { repo: pull.repo.to_uppercase(), ..pull.clone() };
     assert_eq!(forge.pull_request(&shouted).await.unwrap(), opened);
     let missing = forge.pull_request(&host.pull_name(99)).await.unwrap_err();

@@ -17,7 +17,7 @@ use self::client::{Client, eventually};
 use self::process::{PASSWORD, Process};
 use crate::git::Repo;
 use crate::host::{
-    AUTHOR, BOT, DEFAULT_BRANCH, Encoding, MAINTAINER, REPO, SeenComment, SeenInline, SeenStatus, TestHost,
+    AUTHOR, BOT, DEFAULT_BRANCH, Encoding, MAINTAINER, REPO, SeenComment, SeenInline, SeenStance, SeenStatus, TestHost,
 };
 use crate::tools::installed;
 
@@ -95,6 +95,12 @@ impl Gitea {
         reviews
     }
 
+    async fn standing_reviews(&self, number: u64) -> Vec<Value> {
+        let mut reviews = self.submitted_reviews(number).await;
+        reviews.retain(|review| review["state"] != "COMMENT" && review["dismissed"] == false);
+        reviews
+    }
+
     fn git(&self, repo: &Repo, command: &str, argument: &str) -> String {
         let basic = BASE64_STANDARD.encode(format!("{AUTHOR}:{PASSWORD}"));
         let url = format!("{}/{REPO}.git", self.process.address);
@@ -169,6 +175,10 @@ impl TestHost for Gitea {
         self.client.send(MAINTAINER, Method::POST, &path, json!({ "labels": [label["id"]] })).await;
     }
 
+    async fn describe(&self, number: u64, description: &str) {
+        self.edit(number, json!({ "body": description })).await;
+    }
+
     async fn close(&self, number: u64) {
         self.edit(number, json!({ "state": "closed" })).await;
     }
@@ -213,6 +223,37 @@ impl TestHost for Gitea {
             comments.iter().map(|(path, line, body)| json!({ "path": path, "new_position": line, "body": body }));
         self.review(BOT, number, json!({ "event": "PENDING", "body": body, "comments": Value::from_iter(comments) }))
             .await;
+    }
+
+    async fn request_changes_by_hand(&self, number: u64, body: &str) {
+        self.review(BOT, number, json!({ "event": "REQUEST_CHANGES", "body": body })).await;
+    }
+
+    async fn dismiss_stances(&self, number: u64) {
+        for review in self.standing_reviews(number).await {
+            let path = in_repo(&format!("pulls/{number}/reviews/{}/dismissals", review["id"]));
+            self.client.send(MAINTAINER, Method::POST, &path, json!({ "message": "Overruled" })).await;
+        }
+    }
+
+    async fn stances(&self, number: u64) -> Vec<SeenStance> {
+        let seen = |review: &Value| SeenStance {
+            approves: review["state"] == "APPROVED",
+            commit: text(&review["commit_id"]),
+            body: text(&review["body"]),
+        };
+        self.standing_reviews(number).await.iter().map(seen).collect()
+    }
+
+    async fn description(&self, number: u64) -> String {
+        text(&self.client.get(&in_repo(&format!("pulls/{number}"))).await["body"])
+    }
+
+    async fn labels(&self, number: u64) -> Vec<String> {
+        let labels = oldest_first(self.client.get(&in_repo(&format!("issues/{number}/labels"))).await);
+        let mut names: Vec<String> = labels.iter().map(|label| text(&label["name"])).collect();
+        names.sort();
+        names
     }
 
     async fn comments(&self, number: u64) -> Vec<SeenComment> {

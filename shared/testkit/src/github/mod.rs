@@ -24,7 +24,7 @@ use self::state::{Pull, Review, ReviewComment, State, User};
 use self::webhooks::Hook;
 pub use self::webhooks::sign;
 use crate::git::Repo;
-use crate::host::{DEFAULT_BRANCH, Encoding, SeenComment, SeenInline, SeenStatus, TestHost, http_client};
+use crate::host::{DEFAULT_BRANCH, Encoding, SeenComment, SeenInline, SeenStance, SeenStatus, TestHost, http_client};
 use crate::server::Server;
 
 pub struct FakeGitHub {
@@ -71,6 +71,12 @@ impl FakeGitHub {
         let outcome = action(&mut self.state());
         self.shared.deliver().await;
         outcome
+    }
+
+    fn review_by_hand(&self, pull: u64, kind: &'static str, body: &str, comments: Vec<ReviewComment>) {
+        let mut state = self.state();
+        let (id, user, commit_id) = (state.new_id(), state.viewer, state.pulls[&pull].head.clone());
+        state.add_review(Review { id, pull, user, state: kind, body: body.into(), commit_id, comments });
     }
 
     async fn edit(&self, number: u64, action: &str, change: impl FnOnce(&mut Pull)) {
@@ -154,7 +160,11 @@ impl TestHost for FakeGitHub {
     }
 
     async fn add_label(&self, number: u64, name: &str) {
-        self.edit(number, "labeled", |pull| pull.labels.push(name.into())).await;
+        self.edit(number, "labeled", |pull| _ = pull.labels.insert(name.into())).await;
+    }
+
+    async fn describe(&self, number: u64, description: &str) {
+        self.edit(number, "edited", |pull| pull.description = Some(description.into())).await;
     }
 
     async fn close(&self, number: u64) {
@@ -207,10 +217,34 @@ impl TestHost for FakeGitHub {
             body: body.into(),
             ..ReviewComment::default()
         });
-        let mut state = self.state();
-        let (id, user, commit_id) = (state.new_id(), state.viewer, state.pulls[&number].head.clone());
-        let (body, comments) = (body.into(), comments.collect());
-        state.add_review(Review { id, pull: number, user, state: "PENDING", body, commit_id, comments });
+        self.review_by_hand(number, "PENDING", body, comments.collect());
+    }
+
+    async fn request_changes_by_hand(&self, number: u64, body: &str) {
+        self.review_by_hand(number, "CHANGES_REQUESTED", body, Vec::new());
+    }
+
+    async fn dismiss_stances(&self, number: u64) {
+        for review in self.state().reviews.iter_mut().filter(|review| review.pull == number && review.is_stance()) {
+            review.state = "DISMISSED";
+        }
+    }
+
+    async fn stances(&self, number: u64) -> Vec<SeenStance> {
+        let seen = |review: &Review| SeenStance {
+            approves: review.state == "APPROVED",
+            commit: review.commit_id.clone(),
+            body: review.body.clone(),
+        };
+        self.state().submitted_reviews(number).filter(|review| review.is_stance()).map(seen).collect()
+    }
+
+    async fn description(&self, number: u64) -> String {
+        self.state().pulls[&number].description.clone().unwrap_or_default()
+    }
+
+    async fn labels(&self, number: u64) -> Vec<String> {
+        self.state().pulls[&number].labels.iter().cloned().collect()
     }
 
     async fn comments(&self, number: u64) -> Vec<SeenComment> {

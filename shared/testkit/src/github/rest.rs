@@ -60,6 +60,22 @@ pub fn route(state: &mut State, call: &Call) -> Answer {
                     page(state, call, state.review_comments_json(find_review(state, number, id)?).into_iter())
                 }
                 ("DELETE", "pulls", ["reviews", id]) => delete_review(state, number, id),
+                ("PATCH", "pulls", []) | (_, "pulls", [.., "dismissals"]) | (_, "issues", ["labels", ..])
+                    if state.faults.refuse_edits =>
+                {
+                    Err(not_for_this_token())
+                }
+                ("PUT", "pulls", ["reviews", id, "dismissals"]) => dismiss_review(state, number, id),
+                ("PATCH", "pulls", []) => edit_pull(state, number, body),
+                ("POST", "issues", ["labels"]) => {
+                    let names = body["labels"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                    state.pull_mut(number).labels.extend(names.map(String::from));
+                    relabelled(state, number, "labeled")
+                }
+                ("DELETE", "issues", ["labels", name]) => match state.pull_mut(number).labels.remove(*name) {
+                    true => relabelled(state, number, "unlabeled"),
+                    false => Err(Refusal::new(404, "Label does not exist")),
+                },
                 _ => Err(Refusal::not_found()),
             }
         }
@@ -79,6 +95,17 @@ fn read_pull(state: &mut State, number: u64, call: &Call) -> Answer {
         pull["head"]["sha"] = json!(previous);
     }
     ok(pull)
+}
+
+fn edit_pull(state: &mut State, number: u64, body: &Value) -> Answer {
+    state.pull_mut(number).description = Some(comment_body(&body["body"])?.to_owned());
+    state.announce_pull("edited", number);
+    ok(state.pull_json(number))
+}
+
+fn relabelled(state: &mut State, number: u64, action: &str) -> Answer {
+    state.announce_pull(action, number);
+    ok(state.pull_json(number)["labels"].take())
 }
 
 fn edit_comment(state: &mut State, id: &str, body: &Value) -> Answer {
@@ -154,6 +181,14 @@ fn delete_review(state: &mut State, number: u64, id: &str) -> Answer {
     let (id, review) = (review.id, json!(review));
     state.reviews.retain(|review| review.id != id);
     ok(review)
+}
+
+fn dismiss_review(state: &mut State, number: u64, id: &str) -> Answer {
+    let id = find_review(state, number, id)?.id;
+    let review = state.reviews.iter_mut().find(|review| review.id == id && review.is_stance());
+    let review = review.ok_or_else(|| Refusal::invalid("Can not dismiss this pull request review"))?;
+    review.state = "DISMISSED";
+    ok(json!(review))
 }
 
 fn create_status(state: &mut State, sha: &str, body: &Value) -> Answer {

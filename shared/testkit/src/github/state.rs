@@ -26,7 +26,8 @@ impl User {
 #[derive(Default)]
 pub struct Pull {
     pub title: String,
-    pub labels: Vec<String>,
+    pub description: Option<String>,
+    pub labels: BTreeSet<String>,
     pub branch: String,
     pub target: String,
     pub head: String,
@@ -61,6 +62,10 @@ impl Review {
     pub fn is_pending(&self) -> bool {
         self.state == "PENDING"
     }
+
+    pub fn is_stance(&self) -> bool {
+        matches!(self.state, "APPROVED" | "CHANGES_REQUESTED")
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -83,6 +88,7 @@ pub struct Faults {
     pub rate_limit: Option<u64>,
     pub refused_paths: BTreeSet<String>,
     pub refuse_statuses: bool,
+    pub refuse_edits: bool,
     pub stale_reads: u32,
 }
 
@@ -221,10 +227,11 @@ impl State {
     pub fn pull_json(&self, number: u64) -> Value {
         let pull = &self.pulls[&number];
         json!({
+            "id": number,
             "number": number,
             "html_url": self.pull_url(number),
             "title": pull.title,
-            "body": null,
+            "body": pull.description,
             "user": User::AUTHOR,
             "state": if pull.is_open { "open" } else { "closed" },
             "draft": pull.is_draft,

@@ -29,6 +29,11 @@ impl FakeGitHub {
         self.state().faults.refuse_statuses = refuse;
     }
 
+    /// While on, a change to a description or to labels gets 403, and so does a dismissal.
+    pub fn refuse_edits(&self, refuse: bool) {
+        self.state().faults.refuse_edits = refuse;
+    }
+
     /// The next `reads` of a pull request that has been pushed to report the head before its last push.
     pub fn report_stale_head(&self, reads: u32) {
         self.state().faults.stale_reads = reads;

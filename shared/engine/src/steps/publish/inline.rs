@@ -20,7 +20,7 @@ impl Visit<'_> {
             let Posting::Intended(anchor) = &entry.posting else {
                 return None;
             };
-            let body = comments::inline(&self.door, entry, anchor, self.forge.capabilities());
+            let body = comments::inline(&self.door, entry, &book.ledger.entries, anchor, self.forge.capabilities());
             Some((entry.id, InlineComment { anchor: anchor.clone(), body }))
         };
         let mut due: Vec<_> = book.ledger.open().filter_map(comment).collect();
@@ -36,15 +36,8 @@ impl Visit<'_> {
         if due.is_empty() {
             return Ok(None);
         }
-        for draft in self.forge.drafts(name).await? {
-            if !is_ours(&draft) {
-                let cause = "inline comments were not posted, because the token's owner has a review in draft";
-                return Ok(Some(Problem::new(
-                    cause,
-                    "submit or discard that draft, or give Argus an account of its own",
-                )));
-            }
-            self.forge.delete_draft(name, &draft).await?;
+        if let Some(note) = self.clear_drafts("inline comments were not posted").await? {
+            return Ok(Some(note));
         }
 
         let (ids, comments): (Vec<FindingId>, Vec<InlineComment>) = due.into_iter().unzip();
@@ -58,6 +51,22 @@ impl Visit<'_> {
                     self.mark(id, Posting::SummaryOnly).await?;
                 }
             }
+        }
+        Ok(None)
+    }
+
+    /// Makes way for a review. If a person's draft is in the way, returns a note that starts with `what`.
+    pub(super) async fn clear_drafts(&self, what: &str) -> Result<Option<Problem>, HostError> {
+        let name = &self.pull.request.name;
+        for draft in self.forge.drafts(name).await? {
+            if !is_ours(&draft) {
+                let cause = format!("{what}, because the token's owner has a review in draft");
+                return Ok(Some(Problem::new(
+                    cause,
+                    "submit or discard that draft, or give Argus an account of its own",
+                )));
+            }
+            self.forge.delete_draft(name, &draft).await?;
         }
         Ok(None)
     }

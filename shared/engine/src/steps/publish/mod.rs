@@ -1,6 +1,10 @@
 //! The only writer to the ledger and to the host. It takes a finished round into the ledger, then makes the host match.
 
+mod acted;
+mod annotate;
 mod inline;
+mod refusal;
+mod stance;
 mod status;
 mod summary;
 
@@ -15,6 +19,7 @@ use argus_forges::Forge;
 use argus_state::{Delivery, Expect, StateError, Write};
 use async_trait::async_trait;
 
+use self::refusal::excuse;
 use super::{Step, dispatch};
 use crate::error::{Fault, StepError};
 use crate::hosts::Hosts;
@@ -69,7 +74,8 @@ impl Publish {
                 Mode::Held(why) => Some(Verdict::pending(why)),
                 _ => Some(Verdict::pending("Reviewing")),
             };
-            return visit.set_status(verdict).await.map(|_| Vec::new());
+            let (status, approval) = (visit.set_status(verdict).await, visit.withdraw_stale_approval().await);
+            return status.and(approval).map(|_| Vec::new());
         };
         let now = visit.forge.pull_request(&pull.request.name).await?;
         if now.head != pull.request.head {
@@ -117,7 +123,7 @@ impl Publish {
 }
 
 impl Visit<'_> {
-    /// Comments, the summary, then the status. A part that fails for good does not keep the others from the host.
+    /// Comments, the opt-in actions, the summary, then the status. A part that fails for good does not keep the others from the host.
     async fn post(&self, report: Report, delivery: Delivery) -> Result<(), StepError> {
         let mut failure = None;
         let mut notes = Vec::new();
@@ -127,6 +133,9 @@ impl Visit<'_> {
         };
         notes.extend(go_on(self.post_inline().await)?);
         let report = Report { findings: self.rounds.book(&self.round.id.subject).await?.0.ledger.entries, ..report };
+        notes.extend(go_on(excuse("the description was not updated", self.describe(&report).await))?);
+        notes.extend(go_on(excuse("the labels were not updated", self.label(&report).await))?);
+        notes.extend(go_on(self.take_stance(&report).await)?);
         go_on(self.post_summary(&report, &notes).await.map(|()| None))?;
         if let Some(refusal) = self.set_status(Some(Verdict::of(&report))).await? {
             notes.push(refusal);

@@ -4,10 +4,11 @@ use argus_domain::change::Sha;
 use argus_domain::gate::Verdict;
 use argus_domain::host::{StatusContext, StatusState};
 use argus_domain::report::Problem;
-use argus_forges::{HostError, MAX_STATUS_BYTES, Status};
+use argus_forges::{MAX_STATUS_BYTES, Status};
 use argus_state::{Expect, Key, Write};
 
 use super::Visit;
+use super::refusal::excuse;
 use crate::error::StepError;
 use crate::records::{HeadVerdict, keys};
 
@@ -31,8 +32,7 @@ impl Visit<'_> {
         }
         let left: Vec<_> = heads.iter().filter(|head| !current.contains(head)).collect();
         for head in &left {
-            self.rounds.records.commit(vec![Write::delete(self.key(head), Expect::Anything)]).await?;
-            self.write_worst(head).await?;
+            self.leave(head).await?;
         }
         if !left.is_empty() {
             self.update_book(|book| book.heads = current.clone()).await?;
@@ -51,35 +51,65 @@ impl Visit<'_> {
             }
         }
         self.rounds.records.commit(vec![Write::put(self.key(head), &own, Expect::Anything)]).await?;
-        let refusal = self.write_worst(head).await?;
+        let refusal = self.write_worst(head, None).await?;
         own.is_written = refusal.is_none();
         self.rounds.records.commit(vec![Write::put(self.key(head), &own, Expect::Anything)]).await?;
         Ok(refusal)
     }
 
-    /// Reads again after each write, so that whichever publisher writes last has seen every verdict.
-    async fn write_worst(&self, head: &(Sha, StatusContext)) -> Result<Option<Problem>, StepError> {
+    /// Takes this pull request's verdict off `head`. Nothing would ever end a pending status that is left there.
+    async fn leave(&self, head: &(Sha, StatusContext)) -> Result<(), StepError> {
+        let request = &self.pull.request;
+        let why = match head.0 == request.head {
+            false => "Not reviewed: a newer push replaced this commit",
+            true if request.is_open => "Not reviewed: the pull request's target changed",
+            true => "Not reviewed: the pull request was closed or merged first",
+        };
+        let own = self.rounds.get::<HeadVerdict>(&self.key(head)).await?;
+        let verdict = Verdict { state: StatusState::Error, description: why.to_owned() };
+        let mut ending =
+            own.filter(|own| own.verdict.state == StatusState::Pending).map(|own| HeadVerdict { verdict, ..own });
+        // Before the record goes, since only the record tells a retry that this is due.
+        if self.verdicts(head).await?.len() == 1
+            && let Some(ending) = ending.take()
+        {
+            self.write(head, &ending).await?;
+        }
+        self.rounds.records.commit(vec![Write::delete(self.key(head), Expect::Anything)]).await?;
+        // The others may be leaving at the same moment.
+        self.write_worst(head, ending).await.map(drop)
+    }
+
+    /// Reads again after each write, so that whichever publisher writes last has seen every verdict. `ending` is for a
+    /// head that has none.
+    async fn write_worst(
+        &self,
+        head: &(Sha, StatusContext),
+        ending: Option<HeadVerdict>,
+    ) -> Result<Option<Problem>, StepError> {
         let mut written = None;
         loop {
-            let verdicts = self.rounds.records.list::<HeadVerdict>(&self.key(head).partition, "").await?;
-            let worst = verdicts.into_iter().map(|(_, loaded)| loaded.value).max_by_key(|entry| entry.verdict.state);
-            let Some(HeadVerdict { verdict, url, .. }) = worst.filter(|worst| Some(&worst.verdict) != written.as_ref())
-            else {
+            let worst =
+                self.verdicts(head).await?.into_iter().max_by_key(|entry| entry.verdict.state).or(ending.clone());
+            let Some(worst) = worst.filter(|worst| Some(&worst.verdict) != written.as_ref()) else {
                 return Ok(None);
             };
-            let description = self.door.plain(&verdict.description, MAX_STATUS_BYTES);
-            let status = Status { context: head.1, state: verdict.state, description, url };
-            match self.forge.set_status(&self.pull.request.name, &head.0, &status).await {
-                Err(
-                    error @ (HostError::Forbidden { .. } | HostError::NotFound { .. } | HostError::Rejected { .. }),
-                ) => {
-                    tracing::warn!(%error, hint = error.hint(), "The status was not set");
-                    return Ok(Some(Problem { cause: format!("the status was not set: {error}"), hint: error.hint() }));
-                }
-                outcome => outcome?,
+            if let Some(refusal) = self.write(head, &worst).await? {
+                return Ok(Some(refusal));
             }
-            written = Some(verdict);
+            written = Some(worst.verdict);
         }
+    }
+
+    async fn write(&self, head: &(Sha, StatusContext), entry: &HeadVerdict) -> Result<Option<Problem>, StepError> {
+        let description = self.door.plain(&entry.verdict.description, MAX_STATUS_BYTES);
+        let status = Status { context: head.1, state: entry.verdict.state, description, url: entry.url.clone() };
+        excuse("the status was not set", self.forge.set_status(&self.pull.request.name, &head.0, &status).await)
+    }
+
+    async fn verdicts(&self, head: &(Sha, StatusContext)) -> Result<Vec<HeadVerdict>, StepError> {
+        let verdicts = self.rounds.records.list::<HeadVerdict>(&self.key(head).partition, "").await?;
+        Ok(verdicts.into_iter().map(|(_, loaded)| loaded.value).collect())
     }
 
     fn key(&self, (head, context): &(Sha, StatusContext)) -> Key {

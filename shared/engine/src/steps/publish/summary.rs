@@ -13,7 +13,7 @@ use crate::records::PostedSummary;
 
 impl Visit<'_> {
     pub(super) async fn post_summary(&self, report: &Report, notes: &[Problem]) -> Result<(), StepError> {
-        let body = comments::summary(&self.door, report, notes, self.forge.capabilities().max_comment_bytes);
+        let body = comments::summary(&self.door, report, notes, &self.round.settings.review, self.forge.capabilities());
         let digest = digest([self.round.id.to_string().as_str(), body.as_str()]);
         let id = match self.rounds.book(&self.round.id.subject).await?.0.summary {
             Some(posted) if posted.digest == digest => return Ok(()),
