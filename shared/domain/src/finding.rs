@@ -55,6 +55,8 @@ pub enum Category {
     DataIntegrity,
     ApiContract,
     Performance,
+    /// Breaks one of the team's `rules`.
+    Rule,
     /// Found by the secret scan, never by a model.
     Secret,
     /// Found in the code graph, never by a model.
@@ -62,7 +64,7 @@ pub enum Category {
 }
 
 impl Category {
-    pub const FOR_MODELS: [Self; 7] = [
+    pub const FOR_MODELS: [Self; 8] = [
         Self::Logic,
         Self::Security,
         Self::Concurrency,
@@ -70,6 +72,7 @@ impl Category {
         Self::DataIntegrity,
         Self::ApiContract,
         Self::Performance,
+        Self::Rule,
     ];
 
     pub fn name(self) -> &'static str {
@@ -81,6 +84,7 @@ impl Category {
             Self::DataIntegrity => "data_integrity",
             Self::ApiContract => "api_contract",
             Self::Performance => "performance",
+            Self::Rule => "rule",
             Self::Secret => "secret",
             Self::BrokenCaller => "broken_caller",
         }

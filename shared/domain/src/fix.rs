@@ -1,18 +1,22 @@
 //! Turns a model's replacement code into a suggestion that is safe to commit.
 
 use crate::change::Lines;
+use crate::quote::without_gutter;
 use crate::secret::MASK;
 use crate::text;
 
 const MAX_BYTES: usize = 8_000;
 
-/// `proposed` as a replacement for `lines` of `file`, in the file's indentation and line endings. `None` if it
-/// changes nothing, or if committing it could do damage.
-pub fn fit(proposed: &str, file: &str, lines: Lines) -> Option<String> {
+/// `proposed` as a replacement for `lines` of `file`, in the file's indentation and line endings. `quote` is how the
+/// model copied those lines. `None` if the fix changes nothing, or if committing it could do damage.
+pub fn fit(proposed: &str, quote: &str, file: &str, lines: Lines) -> Option<String> {
     let all: Vec<&str> = text::lines(file).collect();
     let original = all.get(lines.indexes())?;
-    let proposed: Vec<&str> = text::lines(proposed.trim_end()).skip_while(|line| line.trim().is_empty()).collect();
-    let fitted = reindent(&proposed, original, &all)?;
+    let proposed = unwrapped(proposed, original)?;
+    // A model that copied the indentation faithfully means any that it changed.
+    let copied = text::lines(quote).find(|line| !line.trim().is_empty()).map(indent);
+    let is_faithful = copied == Some(indent(original.first()?)) && !indent(proposed.first()?).is_empty();
+    let fitted = reindent(&proposed, original, &all, is_faithful)?;
     let holds_mask = original.iter().chain(&proposed).any(|line| line.contains(MASK));
     let is_crlf = file
         .split_inclusive('\n')
@@ -23,8 +27,19 @@ pub fn fit(proposed: &str, file: &str, lines: Lines) -> Option<String> {
     (is_sound && !suggestion.is_empty() && suggestion.len() <= MAX_BYTES).then_some(suggestion)
 }
 
+/// The fix's lines without a fence around them. `None` if they carry the prompt's gutter.
+fn unwrapped<'a>(proposed: &'a str, original: &[&str]) -> Option<Vec<&'a str>> {
+    let mut lines: Vec<&str> = text::lines(proposed.trim_end()).skip_while(|line| line.trim().is_empty()).collect();
+    let is_fence = |line: &&str| line.trim_start().starts_with("```");
+    if lines.len() >= 2 && is_fence(&lines[0]) && is_fence(&lines[lines.len() - 1]) && !original.iter().any(is_fence) {
+        lines = lines[1..lines.len() - 1].to_vec();
+    }
+    let has_gutter = |line: &&str| !line.starts_with([' ', '\t']) && without_gutter(line) != *line;
+    (!lines.iter().any(has_gutter) || original.iter().any(has_gutter)).then_some(lines)
+}
+
 /// Moves the block to where the original starts, and redraws its inner levels with tabs if the file uses them.
-fn reindent(proposed: &[&str], original: &[&str], file: &[&str]) -> Option<Vec<String>> {
+fn reindent(proposed: &[&str], original: &[&str], file: &[&str], is_faithful: bool) -> Option<Vec<String>> {
     let (from, to) = (indent(proposed.first()?), indent(original.first()?));
     let uses = |lines: &[&str], blank: char| lines.iter().filter(|line| line.starts_with(blank)).count();
     let file_has_tabs = uses(file, '\t') > uses(file, ' ');
@@ -32,8 +47,12 @@ fn reindent(proposed: &[&str], original: &[&str], file: &[&str]) -> Option<Vec<S
     if !file_has_tabs && uses(proposed, '\t') > 0 && uses(original, '\t') == 0 {
         return None;
     }
-    if from == to && !(needs_tabs && uses(proposed, ' ') > 0) {
+    if (from == to || is_faithful) && !(needs_tabs && uses(proposed, ' ') > 0) {
         return Some(proposed.iter().map(|line| (*line).to_owned()).collect());
+    }
+    // Between spaces at two depths, a slip cannot be told from a fix that moves code out of a block.
+    if !from.is_empty() && !needs_tabs {
+        return None;
     }
     let depths: Option<Vec<&str>> = proposed
         .iter()
@@ -70,7 +89,7 @@ mod tests {
     use super::*;
 
     fn check(proposed: &str, file: &str, start: u32, end: u32) -> Option<String> {
-        fit(proposed, file, Lines { start, end })
+        fit(proposed, "quoted", file, Lines { start, end })
     }
 
     #[test]
@@ -89,6 +108,19 @@ mod tests {
     }
 
     #[test]
+    fn a_deliberate_dedent_is_never_undone() {
+        let (file, line) = ("def f():\n    for x in y:\n        return t\n", Lines::single(3));
+        assert_eq!(fit("    return t", "        return t", file, line).unwrap(), "    return t");
+        assert_eq!(fit("    return t / n", "return t", file, line), None);
+    }
+
+    #[test]
+    fn a_fence_or_a_gutter_is_not_code() {
+        assert_eq!(check("```python\npay(3)\n```", "pay(2)\n", 1, 1).unwrap(), "pay(3)");
+        assert_eq!(check("1+ pay(3)", "pay(2)\n", 1, 1), None);
+    }
+
+    #[test]
     fn a_crlf_file_keeps_its_endings() {
         assert_eq!(check("x\ny", "a\r\nb\r\n", 2, 2).unwrap(), "x\r\ny");
     }
@@ -96,7 +128,7 @@ mod tests {
     #[test]
     fn useless_or_harmful_fixes_are_dropped() {
         let file = "if a {\n  key = \"[MASKED]\"\n}\n";
-        assert_eq!(check("  if a {", file, 1, 1), None);
+        assert_eq!(check("if a {", file, 1, 1), None);
         assert_eq!(check("if b {\n}", file, 1, 1), None);
         assert_eq!(check("  token = \"[MASKED]\"", file, 2, 2), None);
         assert_eq!(check("", file, 1, 1), None);

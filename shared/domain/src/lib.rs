@@ -13,6 +13,7 @@ pub mod gate;
 pub mod host;
 pub mod job;
 pub mod ledger;
+pub mod lens;
 pub mod model;
 pub mod quote;
 pub mod report;
@@ -21,6 +22,7 @@ pub mod scope;
 pub mod secret;
 pub mod settings;
 pub mod text;
+pub mod triage;
 pub mod usage;
 
 /// Property tests use one seed, so that a failure repeats.

@@ -5,6 +5,8 @@ use crate::text;
 
 /// Alone, a shorter line such as `return;` says nothing about where a quote belongs.
 const TELLING_BYTES: usize = 12;
+/// A shorter piece of a line would be found in any file.
+const SHORTEST_PART: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Found {
@@ -28,7 +30,11 @@ pub fn locate(quote: &str, file: &str, hint: u32) -> Option<Found> {
         matching.map(|run| Lines { start: run[0].0, end: run[run.len() - 1].0 }).collect()
     };
     let whole = |quote: &[String]| nearest(runs(quote, |line, quoted| line == quoted), hint);
-    let partial = |quote: &[String]| nearest(runs(quote, |line, quoted| line.contains(quoted)), hint);
+    let partial = |quote: &[String]| {
+        let is_telling = quote.iter().map(String::len).sum::<usize>() >= SHORTEST_PART;
+        nearest(runs(quote, |line, quoted| line.replace(' ', "").contains(&quoted.replace(' ', ""))), hint)
+            .filter(|_| is_telling)
+    };
     let by_longest_line = || {
         let mut telling: Vec<&String> = bare.iter().filter(|line| line.len() >= TELLING_BYTES).collect();
         telling.sort_by_key(|line| std::cmp::Reverse(line.len()));
@@ -50,7 +56,7 @@ fn normalised<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// Models often copy the line number and the mark along with the code.
-fn without_gutter(line: &str) -> &str {
+pub(crate) fn without_gutter(line: &str) -> &str {
     let rest = line.trim_start().trim_start_matches(|character: char| character.is_ascii_digit());
     rest.strip_prefix(['+', '-', ' ']).unwrap_or(if rest.is_empty() { rest } else { line })
 }
@@ -93,6 +99,8 @@ mod tests {
     fn a_loose_quote_places_a_finding_but_is_uncertain() {
         let file = "start();\nlet total = price * count;\nend();\n";
         assert_eq!(check("price * count", file, 9), Some((2, 2, false)));
+        assert_eq!(check("let total=price*count;", file, 9), Some((2, 2, false)));
+        assert_eq!(check("e", file, 2), None);
         assert_eq!(check("invented();\n...\nlet total = price * count;", file, 9), Some((2, 2, false)));
         assert_eq!(check("invented();\nend();", file, 3), None);
         assert_eq!(check(" \n", file, 1), None);

@@ -6,18 +6,74 @@ use serde::{Deserialize, Serialize};
 
 use crate::job::{Job, RoundId, TaskId, TaskRef};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BatchId(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Step {
-    Snapshot,
-    Review,
-    Verify,
+pub enum Work {
+    Plan,
+    /// Reads an outline of the whole change, and tells the reviewers where to look.
+    Brief(BatchId),
+    Pass(Pass),
+    /// Picks the files that deserve another reading, from what the first passes found.
+    SecondLook,
+    /// Makes one walkthrough of those of several batches.
+    Summary,
+    /// Tries to disprove what the tasks that it waits for found.
+    Verify {
+        batch: BatchId,
+        judges_earlier: bool,
+    },
+    /// Tries again on the critical findings that a verifier confirmed.
+    Sceptic(BatchId),
+}
+
+/// One reading of a batch through one lens.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pass {
+    pub batch: BatchId,
+    pub lens: String,
+    /// The files to concentrate on; all of the batch's if empty.
+    pub files: Vec<String>,
+    /// The batch counts as reviewed by this pass, which also describes it.
+    pub leads: bool,
+}
+
+impl Work {
+    pub const STAGES: [&str; 7] = ["plan", "brief", "review", "second look", "summary", "verify", "sceptic"];
+
+    /// The name under which its time and cost are shown.
+    pub fn stage(&self) -> &'static str {
+        Self::STAGES[match self {
+            Self::Plan => 0,
+            Self::Brief(_) => 1,
+            Self::Pass(_) => 2,
+            Self::SecondLook => 3,
+            Self::Summary => 4,
+            Self::Verify { .. } => 5,
+            Self::Sceptic(_) => 6,
+        }]
+    }
+
+    pub fn batch(&self) -> Option<BatchId> {
+        match self {
+            Self::Brief(batch) | Self::Pass(Pass { batch, .. }) | Self::Verify { batch, .. } | Self::Sceptic(batch) => {
+                Some(*batch)
+            }
+            Self::Plan | Self::SecondLook | Self::Summary => None,
+        }
+    }
+
+    pub fn is_verification(&self) -> bool {
+        matches!(self, Self::Verify { .. } | Self::Sceptic(_))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
     pub id: TaskId,
-    pub step: Step,
+    pub work: Work,
     /// Tasks or milestones that must be done first.
     pub after: Vec<TaskId>,
 }
@@ -25,15 +81,20 @@ pub struct Task {
 impl Task {
     /// Every round starts with this task.
     pub fn first() -> Self {
-        Self { id: TaskId("plan".into()), step: Step::Snapshot, after: Vec::new() }
+        Self { id: TaskId("plan".into()), work: Work::Plan, after: Vec::new() }
+    }
+
+    /// The milestone at which this task's answer has begun, so that the provider's cache holds its prompt.
+    pub fn warmed(&self) -> TaskId {
+        TaskId(format!("{}/warm", self.id.0))
     }
 
     pub fn job(&self, round: &RoundId) -> Job {
         let at = TaskRef { round: round.clone(), task: self.id.clone() };
-        match self.step {
-            Step::Snapshot => Job::Snapshot(at),
-            Step::Review => Job::Review(at),
-            Step::Verify => Job::Verify(at),
+        match &self.work {
+            Work::Plan => Job::Snapshot(at),
+            work if work.is_verification() => Job::Verify(at),
+            _ => Job::Review(at),
         }
     }
 }
@@ -57,6 +118,10 @@ impl Progress {
             progress.tasks.extend(adds);
         }
         progress
+    }
+
+    pub fn tasks(&self) -> &[Task] {
+        &self.tasks
     }
 
     pub fn is_done(&self, task: &TaskId) -> bool {
@@ -93,8 +158,8 @@ mod tests {
     use super::*;
     use crate::job::Subject;
 
-    fn task(id: String, step: Step, after: &TaskId) -> Task {
-        Task { id: TaskId(id), step, after: vec![after.clone()] }
+    fn task(id: String, work: Work, after: &TaskId) -> Task {
+        Task { id: TaskId(id), work, after: vec![after.clone()] }
     }
 
     proptest! {
@@ -112,8 +177,8 @@ mod tests {
                 let (index, again) = picks.next().map_or((0, false), |(index, again)| (index.index(queue.len()), again));
                 let job = if again { queue[index].clone() } else { queue.remove(index) };
                 let (id, adds) = match job {
-                    Job::Snapshot(at) => (at.task.clone(), (0..batches).map(|n| task(format!("r{n}"), Step::Review, &at.task)).collect()),
-                    Job::Review(at) => (at.task.clone(), vec![task(format!("v{}", at.task.0), Step::Verify, &at.task)]),
+                    Job::Snapshot(at) => (at.task.clone(), (0..batches).map(|n| task(format!("r{n}"), Work::Summary, &at.task)).collect()),
+                    Job::Review(at) => (at.task.clone(), vec![task(format!("v{}", at.task.0), Work::Sceptic(BatchId(1)), &at.task)]),
                     Job::Verify(at) => (at.task, Vec::new()),
                     _ => {
                         prop_assert_eq!(done.len(), 1 + 2 * batches);

@@ -3,6 +3,7 @@
 mod actions;
 mod depth;
 mod guidance;
+mod models;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -10,11 +11,9 @@ use url::Url;
 
 pub use self::actions::{RequestChangesOn, SummarySettings, UpdateDescription};
 pub use self::depth::{Analyzers, Stages, Tiers, Voting, VotingScope};
-pub use self::guidance::{PathInstructions, Profile, PromptSettings, Rule};
+pub use self::guidance::{PathInstructions, Profile, PromptSettings, RepositoryFile, Rule};
+pub use self::models::{ModelSettings, Models, Role};
 use crate::finding::Severity;
-use crate::model::{ModelChoice, Provider};
-
-const DEFAULT_MAX_OUTPUT_TOKENS: u32 = 16_000;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -34,6 +33,8 @@ pub struct Settings {
     #[serde(deserialize_with = "or_default")]
     pub analyzers: Analyzers,
     #[serde(deserialize_with = "or_default")]
+    pub secrets: SecretSettings,
+    #[serde(deserialize_with = "or_default")]
     pub summary: SummarySettings,
     #[serde(deserialize_with = "or_default")]
     pub prompts: PromptSettings,
@@ -43,24 +44,6 @@ pub struct Settings {
     pub path_instructions: Vec<PathInstructions>,
     #[serde(deserialize_with = "or_default")]
     pub rules: Vec<Rule>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Models {
-    #[serde(deserialize_with = "or_default")]
-    pub review: ModelSettings,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct ModelSettings {
-    pub provider: Option<Provider>,
-    pub model: Option<String>,
-    pub base_url: Option<String>,
-    pub input_price_per_m_tok: Option<f64>,
-    pub output_price_per_m_tok: Option<f64>,
-    pub max_output_tokens: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,7 +107,8 @@ impl Default for ReviewSettings {
 impl ReviewSettings {
     /// The least severity that is worth verifying.
     pub fn floor(&self) -> Severity {
-        self.min_severity.min(self.status.fail_on)
+        let quiet = if self.profile == Profile::Quiet { Severity::Major } else { Severity::Nitpick };
+        self.min_severity.max(quiet).min(self.status.fail_on)
     }
 }
 
@@ -200,8 +184,16 @@ pub struct AutoReview {
     pub ignore_authors: Vec<String>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct SecretSettings {
+    /// Files whose secrets are made up. They are masked, but not reported.
+    #[serde(deserialize_with = "or_default")]
+    pub ignore_paths: Vec<String>,
+}
+
 impl Settings {
-    /// Reads YAML, and so JSON too. The model is checked by [`ModelSettings::choice`], once every layer is in.
+    /// Reads YAML, and so JSON too. The model is checked by [`Models::all`], once every layer is in.
     pub fn parse(text: &str) -> Result<Self, SettingsError> {
         let settings: Option<Self> = serde_saphyr::from_str(text).map_err(|error| SettingsError(error.to_string()))?;
         let settings = settings.unwrap_or_default();
@@ -209,49 +201,12 @@ impl Settings {
         require((0.0..=1.0).contains(&review.min_confidence), "review.minConfidence must be from 0 to 1")?;
         require(review.max_cost_usd.is_finite() && review.max_cost_usd > 0.0, "review.maxCostUsd must be above 0")?;
         require(review.max_files > 0 && review.max_tokens > 0, "review.maxFiles and review.maxTokens must be above 0")?;
+        require(review.voting.passes > 0, "review.voting.passes must be above 0")?;
         settings.files.globs()?;
+        globs("review.tiers.riskyPaths", &review.tiers.risky_paths)?;
+        globs("secrets.ignorePaths", &settings.secrets.ignore_paths)?;
+        settings.path_instructions.iter().try_for_each(|entry| entry.globs().map(drop))?;
         Ok(settings)
-    }
-}
-
-impl ModelSettings {
-    /// With no provider named, an address means a compatible server; else the first vendor with a key decides.
-    pub fn choose_provider(&mut self, has_key: impl Fn(&str) -> bool) {
-        let by_address = self.base_url.as_ref().map(|_| Provider::OpenAiCompatible);
-        let by_key = || {
-            Provider::ALL.into_iter().find(|provider| provider.vendor().is_some_and(|vendor| has_key(vendor.key_name)))
-        };
-        self.provider = self.provider.or(by_address).or_else(by_key);
-    }
-
-    /// `None` when no provider is set.
-    pub fn choice(&self) -> Result<Option<ModelChoice>, SettingsError> {
-        let Some(provider) = self.provider else {
-            return Ok(None);
-        };
-        let missing = |what: &str| SettingsError(format!("the provider {} needs {what}", provider.name()));
-        let base_url = match (&self.base_url, provider.vendor()) {
-            (Some(address), _) => web_address("the model's address", address)?,
-            (None, Some(vendor)) => vendor.address,
-            (None, None) => return Err(missing("an address: set ARGUS_BASE_URL or models.review.baseUrl")),
-        };
-        let model = self.model.as_deref().or(provider.vendor().map(|vendor| vendor.default_model));
-        let model = model.ok_or_else(|| missing("a model's name: set ARGUS_MODEL or models.review.model"))?;
-        let prices = [self.input_price_per_m_tok, self.output_price_per_m_tok];
-        require(
-            prices[0].is_some() == prices[1].is_some(),
-            "set both inputPricePerMTok and outputPricePerMTok, or neither",
-        )?;
-        require(prices.iter().flatten().all(|price| price.is_finite() && *price >= 0.0), "a price must be 0 or more")?;
-        require(self.max_output_tokens != Some(0), "models.review.maxOutputTokens must be above 0")?;
-        Ok(Some(ModelChoice {
-            provider,
-            model: model.to_owned(),
-            base_url,
-            input_price_per_m_tok: prices[0],
-            output_price_per_m_tok: prices[1],
-            max_output_tokens: self.max_output_tokens.unwrap_or(DEFAULT_MAX_OUTPUT_TOKENS),
-        }))
     }
 }
 
@@ -263,7 +218,7 @@ impl FileSettings {
 }
 
 /// As in `.gitignore`: a pattern with no inner slash matches at any depth, and a folder matches all that it holds.
-fn globs(key: &str, patterns: &[String]) -> Result<GlobSet, SettingsError> {
+pub fn globs(key: &str, patterns: &[String]) -> Result<GlobSet, SettingsError> {
     let invalid = |error: globset::Error| SettingsError(format!("{key}: {error}"));
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
@@ -326,23 +281,5 @@ mod tests {
             let error = Settings::parse(text).unwrap_err().to_string();
             assert!(error.contains(named), "{error}");
         }
-    }
-
-    #[test]
-    fn the_first_vendor_key_decides_unless_an_address_is_given() {
-        let choose = |mut settings: ModelSettings| {
-            settings.choose_provider(|key| key != "ANTHROPIC_API_KEY");
-            let choice = settings.choice().unwrap().unwrap();
-            (choice.provider, choice.key_name())
-        };
-        assert_eq!(choose(ModelSettings::default()), (Provider::OpenAi, "OPENAI_API_KEY"));
-        let local = ModelSettings {
-            base_url: Some("http://127.0.0.1:1/v1".into()),
-            model: Some("m".into()),
-            ..Default::default()
-        };
-        assert_eq!(choose(local.clone()), (Provider::OpenAiCompatible, "OPENAI_COMPATIBLE_API_KEY"));
-        let gateway = ModelSettings { provider: Some(Provider::Anthropic), ..local };
-        assert_eq!(choose(gateway), (Provider::Anthropic, "ANTHROPIC_COMPATIBLE_API_KEY"));
     }
 }

@@ -78,7 +78,8 @@ fn finding(path: &str, line: u32, code: &str, rule: &Rule) -> Finding {
         category: Category::Secret,
         title: format!("Hard-coded {}", rule.name),
         failure: "Anyone who can read the repository can use this credential. Load it from the environment or a \
-                  secret store. If it was pushed, revoke it too: deleting the line leaves it in the history."
+                  secret store. If it was pushed, revoke it too: deleting the line leaves it in the history. \
+                  If it is made up, the operator can list the file under `secrets.ignorePaths`."
             .to_owned(),
         suggestion: None,
         confidence: 1.0,

@@ -19,7 +19,7 @@ pub struct Tiers {
 
 impl Default for Tiers {
     fn default() -> Self {
-        Self { small_change_lines: 60, risky_paths: RISKY_PATHS.split(' ').map(str::to_owned).collect() }
+        Self { small_change_lines: 200, risky_paths: RISKY_PATHS.split(' ').map(str::to_owned).collect() }
     }
 }
 
