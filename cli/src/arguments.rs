@@ -1,8 +1,11 @@
 //! The command line. These comments are its help.
 
 use std::net::IpAddr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use argus_domain::finding::Severity;
+use argus_domain::settings::{PromptSettings, Settings};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 const AFTER_HELP: &str = "\
@@ -27,6 +30,9 @@ pub enum Command {
     Review(Review),
     /// Review pull requests as their webhooks arrive
     Serve(Serve),
+    /// List the prompts, or copy them out to edit
+    #[command(subcommand)]
+    Prompts(PromptsCommand),
     /// Check the settings, and print them with every default filled in
     Config(Config),
     /// Measure reviews against changes whose bugs are known
@@ -63,12 +69,69 @@ pub struct ReviewFlags {
     /// Exit with 1 if a finding is at least this severe: critical, major, minor or nitpick
     #[arg(long, value_name = "SEVERITY")]
     pub fail_on: Option<Severity>,
-    /// Call no model; run only the secret scan
+    /// Call no model; run only the secret scan and the check for broken callers
     #[arg(long)]
     pub checks_only: bool,
     /// Ask the model again, even where an earlier run's answer could be reused
     #[arg(long)]
     pub full: bool,
+    #[command(flatten)]
+    pub depth: DepthFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Depth")]
+pub struct DepthFlags {
+    /// Turn every stage on: the brief, all specialists and lenses, the cross-file pass and the second look
+    #[arg(long)]
+    deep: bool,
+    /// Look most closely at this; everything is still read
+    #[arg(long, value_name = "TOPIC")]
+    focus: Option<String>,
+    /// Readings of each risky file: the first, and one for each extra lens
+    #[arg(long, value_name = "N", conflicts_with = "no_voting")]
+    passes: Option<NonZeroUsize>,
+    /// Give risky files no extra lenses
+    #[arg(long)]
+    no_voting: bool,
+    /// Give the model no tools
+    #[arg(long)]
+    no_agent: bool,
+    /// Skip the check for broken callers; the secret scan still runs
+    #[arg(long)]
+    no_analyzers: bool,
+    /// Use only the built-in prompts
+    #[arg(long)]
+    no_prompt_overrides: bool,
+}
+
+impl DepthFlags {
+    pub fn apply(&self, settings: &mut Settings) {
+        let review = &mut settings.review;
+        if self.deep {
+            review.go_deep();
+        }
+        review.focus = self.focus.clone().or(review.focus.take());
+        review.voting.passes = self.passes.map_or(review.voting.passes, NonZeroUsize::get);
+        review.voting.enabled = (review.voting.enabled || self.passes.is_some()) && !self.no_voting;
+        review.agent.enabled &= !self.no_agent;
+        settings.analyzers.enabled &= !self.no_analyzers;
+        if self.no_prompt_overrides {
+            settings.prompts = PromptSettings::default();
+        }
+    }
+
+    pub fn reads_prompt_overrides(&self) -> bool {
+        !self.no_prompt_overrides
+    }
+}
+
+#[derive(Subcommand)]
+pub enum PromptsCommand {
+    /// Show each prompt, and where it comes from
+    List,
+    /// Write the built-in prompts to a folder, keeping any file that is there
+    Export { folder: PathBuf },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -86,6 +149,8 @@ pub struct Serve {
     /// The address to listen on; 0.0.0.0 is every interface
     #[arg(long, default_value = "127.0.0.1")]
     pub host: IpAddr,
+    #[command(flatten)]
+    pub depth: DepthFlags,
 }
 
 #[derive(Args)]

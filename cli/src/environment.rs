@@ -1,7 +1,7 @@
 //! Everything that the process reads from its environment: settings, addresses and secrets.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::{env, fs};
@@ -13,7 +13,9 @@ use argus_engine::{Keyring, host_addresses};
 use argus_state::local::LocalSecrets;
 use url::Url;
 
+use crate::arguments::DepthFlags;
 use crate::exit::Failure;
+use crate::prompt_files;
 
 pub struct Environment {
     variables: HashMap<String, String>,
@@ -41,8 +43,29 @@ impl Environment {
         folder.ok_or_else(|| Failure::usage("there is no home folder", Some("set ARGUS_DATA_DIR".into())))
     }
 
-    /// The file in `ARGUS_CONFIG`, with the model variables over it.
+    /// The file in `ARGUS_CONFIG`, with the variables over it and the prompt overrides read in.
     pub fn settings(&self) -> Result<Settings, Failure> {
+        self.with_prompts(self.plain_settings()?)
+    }
+
+    /// The same, with a command's flags over it all.
+    pub fn settings_with(&self, flags: &DepthFlags) -> Result<Settings, Failure> {
+        let mut settings = if flags.reads_prompt_overrides() { self.settings()? } else { self.plain_settings()? };
+        flags.apply(&mut settings);
+        Ok(settings)
+    }
+
+    fn with_prompts(&self, mut settings: Settings) -> Result<Settings, Failure> {
+        let config = self
+            .get("XDG_CONFIG_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(Path::new(self.get("HOME")?).join(".config")));
+        settings.prompts.dir = self.get("ARGUS_PROMPTS_DIR").map(str::to_owned).or(settings.prompts.dir);
+        prompt_files::load(&mut settings.prompts, config.map(|config| config.join("argus/prompts")).as_deref())?;
+        Ok(settings)
+    }
+
+    fn plain_settings(&self) -> Result<Settings, Failure> {
         let mut settings = match self.get("ARGUS_CONFIG") {
             Some(path) => read_settings(path)?,
             None => Settings::default(),
@@ -66,13 +89,13 @@ impl Environment {
         Ok(settings)
     }
 
-    /// The model to call, which must have its key.
-    pub fn model(&self, settings: &Settings) -> Result<Option<ModelChoice>, Failure> {
-        let model = settings.models.review.choice()?;
-        if let Some(model) = model.as_ref().filter(|model| model.is_at_vendor() && !self.has_secret(model.key_name())) {
+    /// The models to call, the reviewer's first. Each must have its key.
+    pub fn models(&self, settings: &Settings) -> Result<Vec<ModelChoice>, Failure> {
+        let models = settings.models.all()?;
+        if let Some(model) = models.iter().find(|model| model.is_at_vendor() && !self.has_secret(model.key_name())) {
             return Err(Failure::usage(format!("{model} needs a key"), Some(format!("set {}", model.key_name()))));
         }
-        Ok(model)
+        Ok(models)
     }
 
     pub fn has_secret(&self, name: &str) -> bool {
@@ -80,15 +103,20 @@ impl Environment {
     }
 
     /// Binds each secret to the one address that it is for.
-    pub fn keyring(&self, model: Option<&ModelChoice>) -> Result<Keyring, Failure> {
+    pub fn keyring(&self, models: &[ModelChoice]) -> Result<Keyring, Failure> {
         let hosts = host_addresses(|name| self.get(name))?;
         let origin = |address: &Url| Some(address.origin().ascii_serialization());
         let tokens = hosts.iter().map(|(kind, address)| (kind.token_name(), origin(address)));
         let webhook_secrets = HostKind::ALL.map(|kind| (kind.webhook_secret_name(), None));
-        let key = model.map(|model| (model.key_name(), origin(&model.base_url)));
+        // Two servers of one's own share a variable, whose key is for the first alone.
+        let mut named = HashSet::new();
+        let keys = models
+            .iter()
+            .filter(|model| named.insert(model.key_name()))
+            .map(|model| (model.key_name(), origin(&model.base_url)));
 
         let mut secrets = LocalSecrets::default();
-        for (name, origin) in tokens.chain(webhook_secrets).chain(key) {
+        for (name, origin) in tokens.chain(webhook_secrets).chain(keys) {
             if let Some(value) = self.get(name) {
                 secrets = secrets.with_value(name, origin, value);
             } else if let Some(path) = self.secret_file(name) {
@@ -109,5 +137,9 @@ fn read_settings(path: &str) -> Result<Settings, Failure> {
     let hint = Some("ARGUS_CONFIG must name a YAML file in UTF-8".to_owned());
     let text =
         fs::read_to_string(path).map_err(|error| Failure::usage(format!("cannot read {path}: {error}"), hint))?;
-    Settings::parse(&text).map_err(|error| Failure::usage(format!("{path}: {error}"), None))
+    let mut settings = Settings::parse(&text).map_err(|error| Failure::usage(format!("{path}: {error}"), None))?;
+    // A folder that the file names lies beside the file.
+    settings.prompts.dir =
+        settings.prompts.dir.map(|folder| Path::new(path).with_file_name("").join(folder).display().to_string());
+    Ok(settings)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use argus_domain::finding::Severity;
 use argus_domain::job::{Job, Lane, Subject};
 use argus_domain::report::{Problem, Report};
-use argus_engine::{Engine, Options, Rounds, Step, StepError};
+use argus_engine::{Engine, Fault, Options, Rounds, Step, StepError};
 use argus_source::Snapshot;
 use argus_state::local::{SqliteQueue, drain};
 use argus_state::{Delivery, MAX_ATTEMPTS, Queue, Retry, Worker};
@@ -37,16 +37,16 @@ impl Foreground {
         local: Option<Snapshot>,
         dry_run: bool,
     ) -> Result<Self, Failure> {
-        let mut settings = environment.settings()?;
+        let mut settings = environment.settings_with(&flags.depth)?;
         // What can fail the command must be looked for.
         settings.review.min_severity = settings.review.min_severity.min(flags.fail_on.unwrap_or(Severity::Critical));
-        let model = if flags.checks_only { None } else { environment.model(&settings)? };
-        let keyring = environment.keyring(model.as_ref())?;
+        let models = if flags.checks_only { Vec::new() } else { environment.models(&settings)? };
+        let keyring = environment.keyring(&models)?;
         let data = Data::open(environment)?;
         let queue = SqliteQueue::in_memory(data.clock.clone())?;
         let options = Options { settings, checks_only: flags.checks_only, full: flags.full, dry_run };
         let engine = Engine::new(data.snapshots().with_local(local), keyring, Arc::new(queue.clone()), options);
-        if let Some(model) = model {
+        if let Some(model) = models.first() {
             output::note(&format!("Reviewing with {model}"));
         }
         let worker =
@@ -112,7 +112,7 @@ impl Worker for Attended {
                 *self.failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
                 return Ok(Vec::new());
             }
-            if retry.after <= LONGEST_WAIT {
+            if retry.after <= LONGEST_WAIT && error.fault != Fault::Outage {
                 self.spinner.note(&format!("Trying again in {} s: {}", retry.after.as_secs(), error.problem.cause));
                 return Err(retry);
             }

@@ -8,6 +8,7 @@ mod eval;
 mod exit;
 mod foreground;
 mod output;
+mod prompt_files;
 
 use std::process::ExitCode;
 
@@ -37,6 +38,7 @@ fn run(command: Command, environment: &Environment) -> Result<Exit, Failure> {
         match command {
             Command::Local(local) => commands::local::run(local, environment).await,
             Command::Review(review) => commands::review::run(review, environment).await,
+            Command::Prompts(prompts) => commands::prompts::run(&prompts, environment),
             Command::Serve(serve) => commands::serve::run(serve, environment).await,
             Command::Config(config) => commands::config::run(&config, environment),
             Command::Eval(eval) => eval::run(eval, environment).await,

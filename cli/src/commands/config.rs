@@ -9,14 +9,18 @@ use crate::output;
 
 pub fn run(config: &Config, environment: &Environment) -> Result<Exit, Failure> {
     let mut settings = environment.settings()?;
-    let model = settings.models.review.choice()?;
-    settings.models.review.model = model.as_ref().map(|model| model.model.clone());
+    let models = settings.models.all()?;
+    let model = models.first();
+    // The folder's prompts are printed in its place, so that the result stands alone.
+    settings.prompts.dir = None;
+    settings.models.review.model = model.map(|model| model.model.clone());
     let text = match config.format {
         ConfigFormat::Text => serde_saphyr::to_string(&settings).expect("settings are plain YAML"),
         ConfigFormat::Json => {
             let key = model.map(|model| {
                 let origin = model.base_url.origin().ascii_serialization();
-                json!({ "keyName": model.key_name(), "origin": origin, "keyRequired": model.is_at_vendor() })
+                let is_alone = models.iter().all(|other| other.base_url.origin() == model.base_url.origin() && other.key_name() == model.key_name());
+                json!({ "servesEveryStage": is_alone, "keyName": model.key_name(), "origin": origin, "keyRequired": model.is_at_vendor() })
             });
             format!("{:#}\n", json!({ "settings": settings, "model": key }))
         }

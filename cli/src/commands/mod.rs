@@ -1,4 +1,5 @@
 pub mod config;
 pub mod local;
+pub mod prompts;
 pub mod review;
 pub mod serve;

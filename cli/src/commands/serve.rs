@@ -26,9 +26,9 @@ pub async fn run(serve: Serve, environment: &Environment) -> Result<Exit, Failur
     let reviews = environment.number::<NonZeroU8>("ARGUS_CONCURRENCY", "a whole number from 1 to 255")?;
     let reviews = usize::from(reviews.map_or(DEFAULT_CONCURRENCY, NonZeroU8::get));
     let grace = environment.number("ARGUS_SHUTDOWN_GRACE_MS", "a whole number")?.unwrap_or(DEFAULT_GRACE_MS);
-    let settings = environment.settings()?;
-    let model = environment.model(&settings)?;
-    let keyring = environment.keyring(model.as_ref())?;
+    let settings = environment.settings_with(&serve.depth)?;
+    let models = environment.models(&settings)?;
+    let keyring = environment.keyring(&models)?;
     let data = Data::open(environment)?;
     let queue = SqliteQueue::open(&data.folder, data.clock.clone())?;
 
@@ -40,7 +40,7 @@ pub async fn run(serve: Serve, environment: &Environment) -> Result<Exit, Failur
     })?;
     let address = listener.local_addr().map_err(|error| Failure::io("listen", &error))?;
     let stop = stop_signal().map_err(|error| Failure::io("listen for signals", &error))?;
-    match model {
+    match models.first() {
         Some(model) => tracing::info!("Reviewing with {model}"),
         None => tracing::warn!("No model is configured, so every review will be incomplete; see `argus --help`"),
     }

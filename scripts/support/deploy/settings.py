@@ -31,6 +31,8 @@ def check(argus: Path, file: Path | None, names: Iterable[str]) -> Settings:
         raise BadInput(f"the settings were refused:\n{checked.stderr.decode(errors='replace').rstrip()}")
     answer = json.loads(checked.stdout)
     model = answer["model"]
+    if model and not model["servesEveryStage"]:
+        raise BadInput("a stack holds one model key, so every model under `models` must be at the same provider")
     return Settings(
         json.dumps(answer["settings"], indent=2),
         model and Model(model["keyName"] or "", model["origin"], model["keyRequired"]),

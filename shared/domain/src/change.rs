@@ -135,6 +135,11 @@ impl ChangedFile {
         self.renamed_from.as_deref().unwrap_or(&self.path)
     }
 
+    /// False if the new side is a file that could not be read as text.
+    pub fn has_text(&self) -> bool {
+        matches!(self.after, None | Some(Content::Text | Content::LossyText | Content::Link))
+    }
+
     pub fn added(&self) -> usize {
         self.edits.iter().map(|edit| edit.new.len()).sum()
     }

@@ -75,6 +75,15 @@ pub struct Contract {
 }
 
 impl Contract {
+    /// A model's word counts only where every plain signal is silent.
+    pub fn or_class(mut self, by_model: Option<Class>) -> Self {
+        if self.class.is_none() && by_model.is_some() {
+            self.class = by_model;
+            self.signals.push("class from the model".to_owned());
+        }
+        self
+    }
+
     pub fn bar(&self) -> Bar {
         match self.class {
             _ if self.is_risky => Bar::Strict,

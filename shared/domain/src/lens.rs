@@ -55,6 +55,11 @@ impl Lens {
         Ok(Self { name: name.to_owned(), trigger: trigger.unwrap_or_default(), text: text.to_owned() })
     }
 
+    pub fn with_tools(mut self) -> Self {
+        self.trigger.tools = true;
+        self
+    }
+
     /// Those of `paths` that its own `paths` match.
     pub fn matching<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Result<Vec<String>, SettingsError> {
         let own = globs(&format!("the specialist {}", self.name), &self.trigger.paths)?;

@@ -58,6 +58,16 @@ pub struct Usage {
 }
 
 impl Usage {
+    pub fn plus(mut self, other: Self) -> Self {
+        self.tokens += other.tokens;
+        Self {
+            calls: self.calls + other.calls,
+            cost: self.cost + other.cost,
+            unpriced_calls: self.unpriced_calls + other.unpriced_calls,
+            ..self
+        }
+    }
+
     pub fn known_cost(&self) -> Option<MicroUsd> {
         (self.unpriced_calls == 0).then_some(self.cost)
     }

@@ -117,6 +117,10 @@ impl Progress {
             progress.done.insert(id);
             progress.tasks.extend(adds);
         }
+        // A task that ended without streaming, from the journal or by failing, holds nobody back either.
+        let warmed: Vec<TaskId> =
+            progress.tasks.iter().filter(|task| progress.is_done(&task.id)).map(Task::warmed).collect();
+        progress.done.extend(warmed);
         progress
     }
 
@@ -143,7 +147,11 @@ impl Progress {
         if self.is_finished() {
             return vec![Job::Publish(round.subject.clone())];
         }
-        let is_woken = |task: &Task| *ended == Task::first().id || task.after.contains(ended);
+        let warmed = self.tasks.iter().find(|task| task.id == *ended).map(Task::warmed);
+        let is_woken = |task: &Task| {
+            *ended == Task::first().id
+                || task.after.iter().any(|earlier| earlier == ended || Some(earlier) == warmed.as_ref())
+        };
         let can_run = |task: &Task| !self.is_done(&task.id) && task.after.iter().all(|earlier| self.is_done(earlier));
         self.tasks.iter().filter(|task| is_woken(task) && can_run(task)).map(|task| task.job(round)).collect()
     }

@@ -105,6 +105,21 @@ impl Default for ReviewSettings {
 }
 
 impl ReviewSettings {
+    /// Turns every stage on.
+    pub fn go_deep(&mut self) {
+        self.stages = Stages {
+            brief: true,
+            specialists: true,
+            all_specialists: true,
+            cross_file: true,
+            second_look: true,
+            verification: true,
+        };
+        self.voting =
+            Voting { enabled: true, passes: self.voting.passes.max(4), double_check_critical: true, ..self.voting };
+        self.agent.enabled = true;
+    }
+
     /// The least severity that is worth verifying.
     pub fn floor(&self) -> Severity {
         let quiet = if self.profile == Profile::Quiet { Severity::Major } else { Severity::Nitpick };

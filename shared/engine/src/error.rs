@@ -18,6 +18,8 @@ pub enum Fault {
     Passing {
         wait: Duration,
     },
+    /// A provider is down. A server waits for it, but a person would rather know at once.
+    Outage,
     /// The operator can mend it: a token, an address or a setting.
     Setup,
     Hopeless,
@@ -51,7 +53,7 @@ impl StepError {
 
     /// Whether to stop waiting for the fault to pass, and go on with what there is.
     pub fn is_final(&self, delivery: Delivery) -> bool {
-        !matches!(self.fault, Fault::Passing { .. }) || delivery.attempt >= MAX_ATTEMPTS
+        !matches!(self.fault, Fault::Passing { .. } | Fault::Outage) || delivery.attempt >= MAX_ATTEMPTS
     }
 
     pub fn retry(&self, delivery: Delivery) -> Retry {
@@ -99,9 +101,9 @@ impl From<SourceError> for StepError {
 
 impl From<ModelError> for StepError {
     fn from(error: ModelError) -> Self {
-        // The provider's client has already repeated whatever a short wait could mend.
         let fault = match error {
             ModelError::RateLimited { wait, .. } => Fault::Passing { wait },
+            ModelError::Unavailable { .. } | ModelError::Unreachable(_) => Fault::Outage,
             _ => Fault::Hopeless,
         };
         Self::new(fault, &error, error.hint())

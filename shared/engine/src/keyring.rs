@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use argus_domain::host::HostKind;
-use argus_domain::model::ModelChoice;
 use argus_domain::secret::Masker;
+use argus_domain::settings::Models;
 use argus_http::{Freshness, SecretSource, SecretUnavailable};
 use argus_state::{ExposeSecret, SecretString, Secrets};
 use async_trait::async_trait;
@@ -22,10 +22,11 @@ impl Keyring {
         Arc::new(Bound { secrets: self.secrets.clone(), name, origin: address.origin().ascii_serialization() })
     }
 
-    /// A masker that also knows the host tokens and the model key, as far as this process can read them.
-    pub(crate) async fn masker(&self, model: Option<&ModelChoice>) -> Masker {
+    /// A masker that also knows the host tokens and the model keys, as far as this process can read them.
+    pub(crate) async fn masker(&self, models: &Models) -> Masker {
         let tokens = self.hosts.iter().map(|(kind, address)| (kind.token_name(), address));
-        let held: Vec<_> = tokens.chain(model.map(|model| (model.key_name(), &model.base_url))).collect();
+        let models = models.all().unwrap_or_default();
+        let held: Vec<_> = tokens.chain(models.iter().map(|model| (model.key_name(), &model.base_url))).collect();
         let mut known = Vec::new();
         for (name, address) in held {
             if let Ok(Some(secret)) = self.source(name, address).read(Freshness::Cached).await {

@@ -19,6 +19,7 @@ pub use crate::call::Models;
 pub use crate::error::{Fault, StepError};
 pub use crate::hosts::{Hosts, host_addresses};
 pub use crate::keyring::Keyring;
+pub use crate::prompts::Prompts;
 pub use crate::records::Rounds;
 pub use crate::snapshots::Snapshots;
 pub use crate::steps::{Dispatch, Options, Plan, Publish, Review, Step, StepWorker, Verify};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use argus_domain::clock::Timestamp;
 use argus_domain::job::TaskId;
-use argus_domain::round::Step;
+use argus_domain::report::Usage;
 use argus_domain::usage::{MicroUsd, Tokens};
 use argus_models::{Response, price};
 use argus_state::{StateError, Write};
@@ -36,11 +36,20 @@ impl Amount {
 }
 
 impl Budget {
+    pub fn usage(&self) -> Usage {
+        self.stages.values().copied().fold(Usage::default(), Usage::plus)
+    }
+
+    fn count(&mut self, stage: &str, tokens: Tokens, cost: Option<MicroUsd>) {
+        let call = Usage { calls: 1, tokens, cost: cost.unwrap_or_default(), unpriced_calls: cost.is_none().into() };
+        let usage = self.stages.entry(stage.to_owned()).or_default();
+        *usage = usage.plus(call);
+    }
+
     fn forfeit(&mut self, task: &TaskId) {
         if let Some(hold) = self.holds.remove(task) {
             self.charged = self.charged.plus(hold.amount);
-            self.usage.calls += 1;
-            self.usage.unpriced_calls += 1;
+            self.count(&hold.stage, Tokens::default(), None);
         }
     }
 }
@@ -51,18 +60,25 @@ impl Caller<'_> {
         let input = request_bytes as u64;
         let plain = Tokens { input, output: max_output_tokens.into(), ..Tokens::default() };
         let cost =
-            price(self.choice).map(|price| price.of(plain).max(price.of(Tokens { cache_write: input, ..plain })));
-        Amount { tokens: plain.total(), cost: cost.unwrap_or_default() }
+            price(&self.choice).map(|price| price.of(plain).max(price.of(Tokens { cache_write: input, ..plain })));
+        self.amount(plain, cost)
     }
 
-    /// Waits while only calls in flight are in the way.
-    pub(super) async fn reserve(&self, amount: Amount, until: Timestamp) -> Result<(), StepError> {
+    fn amount(&self, tokens: Tokens, cost: Option<MicroUsd>) -> Amount {
+        Amount {
+            tokens: if price(&self.choice).is_some() { 0 } else { tokens.total() },
+            cost: cost.unwrap_or_default(),
+        }
+    }
+
+    /// False, after a short wait, if only calls in flight are in the way.
+    pub(super) async fn reserve(&self, amount: Amount, until: Timestamp) -> Result<bool, StepError> {
         let key = keys::budget(&self.round.id);
         loop {
             let (mut budget, expect) = self.rounds.for_update::<Budget>(&key).await?;
             // A hold of this task, or one past its time, belongs to a run that died in mid-call.
             let now = self.rounds.clock().now();
-            let is_dead = |(task, hold): &(&TaskId, &Hold)| **task == self.task.task || hold.until < now;
+            let is_dead = |(task, hold): &(&TaskId, &Hold)| **task == self.task.id || hold.until < now;
             let dead: Vec<TaskId> = budget.holds.iter().filter(is_dead).map(|(task, _)| task.clone()).collect();
             dead.iter().for_each(|task| budget.forfeit(task));
 
@@ -71,16 +87,13 @@ impl Caller<'_> {
                 return Err(self.ceiling_reached(needed));
             }
             if !budget.holds.values().fold(needed, |sum, hold| sum.plus(hold.amount)).fits(self.ceiling()) {
-                if now >= until {
-                    return Err(StepError::passing("other calls held the budget for too long"));
-                }
                 tokio::time::sleep(WAIT_FOR_ROOM).await;
-                continue;
+                return Ok(false);
             }
-            budget.holds.insert(self.task.task.clone(), Hold { amount, until });
+            budget.holds.insert(self.task.id.clone(), Hold { stage: self.task.work.stage().to_owned(), amount, until });
             match self.rounds.records.commit(vec![working(key.clone(), &budget, expect)]).await {
                 Err(StateError::Conflict) => continue,
-                outcome => return Ok(outcome?),
+                outcome => return Ok(outcome.map(|()| true)?),
             }
         }
     }
@@ -91,25 +104,24 @@ impl Caller<'_> {
         let (mut budget, expect) = self.rounds.for_update::<Budget>(&key).await?;
         match spent {
             Spent::Answered(Response { tokens: Some(tokens), reported_cost, .. }) => {
-                let cost = reported_cost.or(price(self.choice).map(|price| price.of(*tokens)));
-                budget.charged = budget.charged.plus(Amount { tokens: tokens.total(), cost: cost.unwrap_or_default() });
-                budget.usage.calls += 1;
-                budget.usage.tokens += *tokens;
-                budget.usage.cost = budget.usage.cost + cost.unwrap_or_default();
-                budget.usage.unpriced_calls += u64::from(cost.is_none());
+                let cost = reported_cost.or(price(&self.choice).map(|price| price.of(*tokens)));
+                budget.charged = budget.charged.plus(self.amount(*tokens, cost));
+                budget.count(self.task.work.stage(), *tokens, cost);
             }
-            Spent::Answered(_) | Spent::Lost => budget.forfeit(&self.task.task),
+            Spent::Answered(_) | Spent::Lost => budget.forfeit(&self.task.id),
             Spent::Nothing => {}
         }
-        budget.holds.remove(&self.task.task);
+        budget.holds.remove(&self.task.id);
         Ok(working(key, &budget, expect))
     }
 
     fn ceiling(&self) -> Amount {
         let settings = &self.round.settings.review;
-        let share = if self.step == Step::Review { REVIEW_SHARE } else { 1.0 };
-        let tokens = if price(self.choice).is_some() { u64::MAX } else { (settings.max_tokens as f64 * share) as u64 };
-        Amount { tokens, cost: MicroUsd::from_dollars(settings.max_cost_usd * share) }
+        let share = if self.task.work.is_verification() { 1.0 } else { REVIEW_SHARE };
+        Amount {
+            tokens: (settings.max_tokens as f64 * share) as u64,
+            cost: MicroUsd::from_dollars(settings.max_cost_usd * share),
+        }
     }
 
     fn ceiling_reached(&self, needed: Amount) -> StepError {

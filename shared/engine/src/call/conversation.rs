@@ -18,35 +18,31 @@ pub(crate) struct Reading<T> {
 }
 
 impl Caller<'_> {
-    /// Sends the batch and `question`. The readings come back in order: the answer's, then that of its repair if it
-    /// had a flaw. A failure is an error only while nothing usable has been said.
-    pub async fn ask<T>(&mut self, question: &str, read: impl Fn(&str) -> Reading<T>) -> Result<Vec<Reading<T>>, Stop> {
+    /// Sends the batch and `question`, and returns what could be used of the answer, then of its repair if it had a
+    /// flaw. A failure is an error only while nothing usable has been said.
+    pub async fn ask<T>(&mut self, question: &str, read: impl Fn(&str) -> Reading<T>) -> Result<Vec<T>, Stop> {
         let agent = &self.round.settings.review.agent;
         let mut steps_left = if agent.enabled { agent.max_steps } else { 0 };
-        let parts =
-            [&self.inputs.introduction, &self.batch.text, question].map(|part| self.masker.mask(part).into_owned());
+        let parts = [&self.inputs.introduction, &self.batch.text, question]
+            .map(|part| self.code.masker.mask(part).into_owned());
         let mut request = Request {
-            system: self.inputs.prompts.system.clone(),
+            system: self.inputs.prompts.text("system").to_owned(),
             tools: if steps_left > 0 { tools::definitions() } else { Vec::new() },
             answer_schema: answer_schema(),
-            messages: vec![Message::User(parts.into())],
+            messages: vec![Message::User(parts.into_iter().filter(|part| !part.is_empty()).collect())],
             may_use_tools: steps_left > 0,
             max_output_tokens: self.choice.max_output_tokens,
         };
-        let mut readings: Vec<Reading<T>> = Vec::new();
+        let (mut usable, mut is_repair) = (Vec::new(), false);
         loop {
             let turn = match self.whole_turn(&mut request, &read).await {
                 Ok(response) => response.turn,
-                Err(Stop::Failed(error))
-                    if error.is_final(self.delivery) && readings.iter().any(|reading| reading.value.is_some()) =>
-                {
-                    return Ok(readings);
-                }
+                Err(Stop::Failed(error)) if error.is_final(self.delivery) && !usable.is_empty() => return Ok(usable),
                 Err(stop) => return Err(stop),
             };
             let calls = turn.tool_calls.clone();
             if request.may_use_tools && !calls.is_empty() {
-                let code = self.code().await?;
+                let code = self.code.clone();
                 let results = blocking(move || tools::run(&code, &calls)).await;
                 request.messages.extend([Message::Assistant(turn), Message::ToolResults(results)]);
                 steps_left -= 1;
@@ -57,12 +53,12 @@ impl Caller<'_> {
                 continue;
             }
 
-            let reading = read(&turn.text);
-            let flaw = reading.flaw.clone().filter(|_| readings.is_empty());
-            readings.push(reading);
-            let Some(flaw) = flaw else {
-                return Ok(readings);
+            let Reading { value, flaw } = read(&turn.text);
+            usable.extend(value);
+            let Some(flaw) = flaw.filter(|_| !is_repair) else {
+                return Ok(usable);
             };
+            is_repair = true;
             request.messages.push(Message::Assistant(turn));
             if !calls.is_empty() {
                 let refused =

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use argus_domain::clock::Timestamp;
-use argus_domain::round::Task;
 use argus_domain::text::digest;
 use argus_models::{Request, Response};
 use argus_state::{Expect, StateError};
@@ -28,9 +27,10 @@ impl Caller<'_> {
         attempt: u32,
         is_usable: impl Fn(&Response) -> bool,
     ) -> Result<Response, Stop> {
+        self.calls += 1;
         let json = serde_json::to_string(request).expect("a request is plain JSON");
         let model = format!("{} {}", self.choice, self.choice.base_url);
-        let hash = digest([&self.round.repo, &model, &json, &attempt.to_string()]);
+        let hash = digest([self.round.repo.as_str(), &model, &json, self.task.work.stage(), &attempt.to_string()]);
         if let Some(Answer(response)) = self.rounds.get(&keys::call(&self.round.id, &hash)).await? {
             return Ok(response);
         }
@@ -41,10 +41,13 @@ impl Caller<'_> {
         }
 
         let worst_case = self.worst_case(json.len(), request.max_output_tokens);
-        let mut tries = 1;
+        let (mut tries, mut has_waited) = (1, false);
         loop {
-            let until = self.may_call_until().await?;
-            self.reserve(worst_case, until).await?;
+            let until = self.may_call_until(has_waited).await?;
+            if !self.reserve(worst_case, until).await? {
+                has_waited = true;
+                continue;
+            }
             self.has_paid = true;
             let answer = tokio::time::timeout(self.time_until(until), self.model.complete(request, self.on_start));
             let (error, spent): (StepError, _) = match answer.await {
@@ -68,15 +71,14 @@ impl Caller<'_> {
     }
 
     /// Stops a superseded round, and a job whose invocation is about to end.
-    async fn may_call_until(&self) -> Result<Timestamp, Stop> {
+    async fn may_call_until(&self, has_waited: bool) -> Result<Timestamp, Stop> {
         if !self.rounds.is_latest(&self.round.id).await? {
             return Err(Stop::HandOver(Vec::new()));
         }
         let left =
             self.delivery.deadline.map_or(LONGEST_CALL, |end| self.time_until(end).saturating_sub(TIME_TO_STORE));
-        if left < TIME_FOR_A_CALL && self.has_paid {
-            let task = Task { id: self.task.task.clone(), step: self.step, after: Vec::new() };
-            return Err(Stop::HandOver(vec![task.job(&self.round.id)]));
+        if left < TIME_FOR_A_CALL && (self.has_paid || has_waited) {
+            return Err(Stop::HandOver(vec![self.task.job(&self.round.id)]));
         }
         Ok(self.rounds.clock().now() + left.min(LONGEST_CALL))
     }

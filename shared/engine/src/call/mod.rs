@@ -8,10 +8,9 @@ mod tools;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use argus_domain::job::TaskRef;
 use argus_domain::model::ModelChoice;
-use argus_domain::round::Step;
-use argus_domain::secret::Masker;
+use argus_domain::round::{Task, Work};
+use argus_domain::settings::Role;
 use argus_models::Model;
 use argus_state::Delivery;
 
@@ -19,91 +18,91 @@ pub(crate) use self::code::Code;
 pub(crate) use self::conversation::Reading;
 use crate::error::StepError;
 use crate::keyring::Keyring;
-use crate::records::{Batch, BatchId, Inputs, Round, Rounds, keys};
+use crate::records::{Batch, Inputs, Purpose, Round, Rounds, keys};
 use crate::snapshots::Snapshots;
 
-/// Keeps the connection to a provider, and what was learned about it, from one job to the next.
+/// Keeps the connection to each provider, and what was learned about it, from one job to the next.
 #[derive(Clone)]
 pub struct Models {
     keyring: Keyring,
-    last: Arc<Mutex<Option<(ModelChoice, Model)>>>,
+    connected: Arc<Mutex<Vec<(ModelChoice, Model)>>>,
 }
 
 impl Models {
     pub fn new(keyring: Keyring) -> Self {
-        Self { keyring, last: Arc::default() }
+        Self { keyring, connected: Arc::default() }
     }
 
     fn connect(&self, choice: &ModelChoice) -> Result<Model, StepError> {
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, model)) = last.as_ref().filter(|(connected, _)| connected == choice) {
+        let mut connected = self.connected.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, model)) = connected.iter().find(|(known, _)| known == choice) {
             return Ok(model.clone());
         }
         let model = Model::new(choice, self.keyring.source(choice.key_name(), &choice.base_url))?;
-        *last = Some((choice.clone(), model.clone()));
+        connected.push((choice.clone(), model.clone()));
         Ok(model)
     }
 }
 
-/// One task's talk with the model about one batch.
+/// One task's talk with its model.
 pub(crate) struct Caller<'a> {
-    rounds: &'a Rounds,
-    snapshots: &'a Snapshots,
-    round: &'a Round,
-    task: &'a TaskRef,
-    step: Step,
     delivery: Delivery,
-    choice: &'a ModelChoice,
+    choice: ModelChoice,
     model: Model,
     has_paid: bool,
+    pub rounds: &'a Rounds,
+    pub round: &'a Round,
+    pub task: &'a Task,
     /// Called when a paid answer starts streaming.
     pub on_start: &'a (dyn Fn() + Send + Sync),
-    pub masker: Masker,
+    /// So far, answers from the journal included.
+    pub calls: u32,
+    pub code: Arc<Code>,
     pub inputs: Inputs,
-    pub batch_id: BatchId,
+    /// Empty for a task that has none.
     pub batch: Batch,
 }
 
 impl<'a> Caller<'a> {
     pub async fn new(
-        (models, snapshots): (&Models, &'a Snapshots),
+        models: &Models,
+        snapshots: &'a Snapshots,
         round: &'a Round,
-        task: &'a TaskRef,
-        step: Step,
+        task: &'a Task,
         delivery: Delivery,
     ) -> Result<Self, StepError> {
-        let (Some(choice), Some(batch_id)) = (&round.model, BatchId::of(&task.task)) else {
-            return Err(StepError::hopeless(
-                format!("{} is not a model's task", task.task.0),
-                "review the change again",
-            ));
-        };
         let rounds = &snapshots.rounds;
-        let (inputs, batch) = (keys::inputs(&round.id), keys::batch(&round.id, batch_id));
-        let (inputs, batch) = tokio::try_join!(rounds.require(&inputs), rounds.require(&batch))?;
-        let (model, masker) = (models.connect(choice)?, models.keyring.masker(Some(choice)).await);
-        let on_start = &|| ();
+        let inputs: Inputs = rounds.require(&keys::inputs(&round.id)).await?;
+        let batch = match task.work.batch() {
+            Some(batch) => rounds.require(&keys::batch(&round.id, batch)).await?,
+            None => Batch::default(),
+        };
+        let role = match task.work {
+            Work::Verify { .. } | Work::Sceptic(_) => Role::Verify,
+            Work::Brief(_) => Role::Brief,
+            Work::Summary => Role::Summary,
+            _ if batch.purpose == Purpose::Light => Role::Light,
+            _ => Role::Review,
+        };
+        let no_model = || StepError::hopeless("no model is configured", "review the change again");
+        let choice = round.settings.models.choice(role)?.ok_or_else(no_model)?;
+        let snapshot = snapshots.open(round.repo_id().zip(inputs.manifest.as_ref())).await?;
+        let code =
+            Arc::new(Code::new(snapshot, &snapshots.parsed, models.keyring.masker(&round.settings.models).await));
+        let (model, on_start) = (models.connect(&choice)?, &|| ());
         Ok(Self {
-            rounds,
-            snapshots,
-            round,
-            task,
-            step,
             delivery,
             choice,
             model,
             has_paid: false,
+            rounds,
+            round,
+            task,
             on_start,
-            masker,
+            calls: 0,
+            code,
             inputs,
-            batch_id,
             batch,
         })
-    }
-
-    /// Opened on demand, so a batch with no findings and no tool calls downloads nothing.
-    pub async fn code(&self) -> Result<Code, StepError> {
-        let snapshot = self.snapshots.open(self.round.repo_id().zip(self.inputs.manifest.as_ref())).await?;
-        Ok(Code::new(snapshot, &self.snapshots.parsed, self.masker.clone()))
     }
 }

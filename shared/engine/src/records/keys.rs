@@ -3,9 +3,8 @@
 use argus_domain::change::Sha;
 use argus_domain::host::{RepoId, StatusContext};
 use argus_domain::job::{RoundId, Subject, TaskId};
+use argus_domain::round::BatchId;
 use argus_state::Key;
-
-use super::types::BatchId;
 
 pub const ENDED: &str = "ended#";
 pub const REVIEWED: &str = "reviewed#";
@@ -57,17 +56,12 @@ pub fn batch(round: &RoundId, batch: BatchId) -> Key {
     Key::new(work(round), format!("batch#{:04}", batch.0))
 }
 
-pub fn reviewed(round: &RoundId, batch: BatchId) -> Key {
-    Key::new(work(round), format!("{REVIEWED}{:04}", batch.0))
+pub fn reviewed(round: &RoundId, task: &TaskId) -> Key {
+    Key::new(work(round), format!("{REVIEWED}{}", task.0))
 }
 
-pub fn verified(round: &RoundId, batch: BatchId) -> Key {
-    Key::new(work(round), format!("{VERIFIED}{:04}", batch.0))
-}
-
-/// The batch in the sort key of a reviewed or verified record.
-pub fn batch_in(sort: &str) -> Option<BatchId> {
-    sort.rsplit_once('#')?.1.parse().ok().map(BatchId)
+pub fn verified(round: &RoundId, task: &TaskId) -> Key {
+    Key::new(work(round), format!("{VERIFIED}{}", task.0))
 }
 
 pub fn budget(round: &RoundId) -> Key {

@@ -3,6 +3,7 @@
 pub(crate) mod keys;
 mod types;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -113,9 +114,8 @@ impl Rounds {
         Ok((loaded.map(|loaded| loaded.value).unwrap_or_default(), expect))
     }
 
-    pub(crate) async fn ended(&self, round: &RoundId) -> Result<Vec<(TaskId, Ended)>, StateError> {
-        let ended = self.records.list(&keys::work(round), keys::ENDED).await?;
-        Ok(ended.into_iter().map(|(sort, ended)| (TaskId(sort[keys::ENDED.len()..].to_owned()), ended.value)).collect())
+    pub(crate) async fn ended(&self, round: &RoundId) -> Result<BTreeMap<TaskId, Ended>, StateError> {
+        self.results(round, keys::ENDED).await
     }
 
     /// Ends a task together with its results. If another run ended it first, that run's results stand.
@@ -134,14 +134,14 @@ impl Rounds {
         }
     }
 
-    /// Each batch's result of one stage.
+    /// Each task's record of one kind.
     pub(crate) async fn results<T: Stored>(
         &self,
         round: &RoundId,
-        stage: &str,
-    ) -> Result<Vec<(BatchId, T)>, StateError> {
-        let results = self.records.list(&keys::work(round), stage).await?;
-        Ok(results.into_iter().filter_map(|(sort, result)| Some((keys::batch_in(&sort)?, result.value))).collect())
+        kind: &str,
+    ) -> Result<BTreeMap<TaskId, T>, StateError> {
+        let results = self.records.list(&keys::work(round), kind).await?;
+        Ok(results.into_iter().map(|(sort, result)| (TaskId(sort[kind.len()..].to_owned()), result.value)).collect())
     }
 
     pub(crate) async fn base_pack(&self, repo: &RepoId) -> Result<Option<BasePack>, StateError> {

@@ -1,18 +1,21 @@
 //! Every stored type. A change that an older release could misread raises that type's version.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use argus_domain::change::{ChangedFile, Sha};
 use argus_domain::clock::Timestamp;
+use argus_domain::contract::{Class, Contract};
 use argus_domain::finding::{Dropped, Finding};
 use argus_domain::gate::Verdict;
 use argus_domain::host::{CommentId, PullRequest, RepoId, StatusContext};
 use argus_domain::job::{RoundId, TaskId};
 use argus_domain::ledger::{FindingId, Ledger};
 use argus_domain::model::ModelChoice;
-use argus_domain::report::{BlastRadius, FileReport, Problem, Report, Usage};
-use argus_domain::round::Done;
-use argus_domain::settings::Settings;
+use argus_domain::report::{Arrow, BlastRadius, FileReport, Problem, Report, Usage};
+use argus_domain::round::{BatchId, Done};
+use argus_domain::settings::{ReviewSettings, Settings};
+use argus_domain::triage::Sorted;
 use argus_domain::usage::MicroUsd;
 use argus_models::Response;
 use argus_source::{BasePack, Manifest};
@@ -50,6 +53,7 @@ pub struct Round {
     pub pull: Option<Pull>,
     pub mode: Mode,
     pub settings: Settings,
+    /// The reviewer's, if a model is to read the change.
     pub model: Option<ModelChoice>,
     pub reuses_answers: bool,
     /// Otherwise nothing goes to the host, and the round's records all expire.
@@ -130,6 +134,10 @@ pub struct SharedPack(pub BasePack);
 pub struct Ended {
     pub done: Done,
     pub problems: Vec<Problem>,
+    /// When it ran, counted from the opening of the round.
+    pub milliseconds: Range<u64>,
+    /// The longest chain of model calls that ends with its last.
+    pub serial_calls: u32,
 }
 
 /// What every model job of a round starts from.
@@ -139,6 +147,10 @@ pub struct Inputs {
     pub prompts: Prompts,
     /// The date and what the change is for.
     pub introduction: String,
+    pub contract: Contract,
+    /// With what the repository may set.
+    pub review: ReviewSettings,
+    pub batches: Vec<Outline>,
 }
 
 /// The plan's account of every changed file, and what it found with no model.
@@ -152,6 +164,7 @@ pub struct Coverage {
     pub notes: Vec<String>,
     pub moved: Vec<(FindingId, Finding)>,
     pub fixed: Vec<FindingId>,
+    pub upheld: Vec<FindingId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -162,33 +175,53 @@ pub struct CoveredFile {
     pub batches: Vec<BatchId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct BatchId(pub u32);
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    #[default]
+    Review,
+    Light,
+    CrossFile,
+    Brief,
+}
 
-impl BatchId {
-    pub const FIRST: Self = Self(1);
+/// A batch without its code.
+#[derive(Serialize, Deserialize)]
+pub struct Outline {
+    pub id: BatchId,
+    pub purpose: Purpose,
+    pub files: Vec<Sorted>,
+}
 
-    pub fn of(task: &TaskId) -> Option<Self> {
-        task.0.rsplit_once('-')?.1.parse().ok().map(Self)
-    }
+/// The code for a set of reviewers and their verifier.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Batch {
+    pub purpose: Purpose,
+    pub text: String,
+    pub files: Vec<ChangedFile>,
+    /// Findings from earlier heads, for the verifier to judge again.
+    pub earlier: Vec<(FindingId, Finding)>,
+}
 
-    pub fn task(self, stage: &str) -> TaskId {
-        TaskId(format!("{stage}-{:04}", self.0))
+impl Batch {
+    pub fn is_for_specialists(&self) -> bool {
+        self.purpose == Purpose::Review && !self.files.is_empty()
     }
 }
 
-/// The code for one reviewer and its verifier.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Batch {
-    pub text: String,
-    pub files: Vec<ChangedFile>,
-    /// Open findings from earlier heads, for the verifier to judge again.
-    pub earlier: Vec<(FindingId, Finding)>,
+/// What a model says a change does.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Description {
+    pub summary: String,
+    pub class: Option<Class>,
+    /// By path.
+    pub notes: BTreeMap<String, String>,
+    pub flow: Vec<Arrow>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Reviewed {
-    pub walkthrough: String,
+    pub description: Description,
     pub candidates: Vec<Finding>,
     pub dropped: Vec<Dropped>,
 }
@@ -196,6 +229,8 @@ pub struct Reviewed {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Verified {
     pub confirmed: Vec<Finding>,
+    /// Confirmed as critical, and waiting for the second verifier.
+    pub for_sceptic: Vec<Finding>,
     pub unsure: Vec<Finding>,
     pub dropped: Vec<Dropped>,
     pub fixed: Vec<FindingId>,
@@ -204,13 +239,14 @@ pub struct Verified {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Budget {
-    /// As the provider reported it.
-    pub usage: Usage,
-    /// What counts against the ceiling: `usage`, plus the worst case for calls whose usage never arrived.
+    /// As the providers reported it, by stage.
+    pub stages: BTreeMap<String, Usage>,
+    /// What counts against the ceilings: that usage, plus the worst case for calls whose usage never arrived.
     pub charged: Amount,
     pub holds: BTreeMap<TaskId, Hold>,
 }
 
+/// Tokens count only for a model with no price.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Amount {
     pub tokens: u64,
@@ -220,6 +256,7 @@ pub struct Amount {
 /// The worst case of one call in flight.
 #[derive(Serialize, Deserialize)]
 pub struct Hold {
+    pub stage: String,
     pub amount: Amount,
     pub until: Timestamp,
 }

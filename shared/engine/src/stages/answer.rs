@@ -1,13 +1,20 @@
 //! Reads a model's answer. It is forgiving about form, since servers without schemas improvise, but a failure is
 //! never taken for "no findings".
 
+use argus_domain::contract::Class;
 use argus_domain::finding::{Category, Severity};
+use argus_domain::report::Arrow;
+use argus_domain::secret::Masker;
+use argus_domain::text;
 use argus_models::extract_json;
 use serde_json::Value;
 
 use crate::call::Reading;
+use crate::records::Description;
 
-const NO_OBJECT: &str = "it holds no complete JSON object that fits the schema";
+const MAX_SUMMARY_BYTES: usize = 800;
+const MAX_LABEL_BYTES: usize = 200;
+const MAX_ARROWS: usize = 12;
 
 pub struct Claim {
     pub path: String,
@@ -15,16 +22,10 @@ pub struct Claim {
     pub quote: String,
     pub title: String,
     pub failure: String,
+    pub evidence: Vec<String>,
     pub category: Category,
     pub severity: Severity,
     pub fix: Option<String>,
-}
-
-pub struct ReviewAnswer {
-    pub summary: String,
-    pub claims: Vec<Claim>,
-    /// Entries of `findings` that could not be read.
-    pub malformed: Vec<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,39 +42,61 @@ pub struct Judgement {
     pub path: String,
     pub quote: String,
     pub severity: Option<Severity>,
+    /// From 0 to 1.
     pub confidence: f64,
     pub fix_is_right: bool,
 }
 
-pub fn read_review(text: &str) -> Reading<ReviewAnswer> {
-    let Some(answer) = extract_json(text, |value| value["findings"].is_array()) else {
-        return Reading { value: None, flaw: Some(NO_OBJECT.to_owned()) };
-    };
-    let mut read =
-        ReviewAnswer { summary: field(&answer, "summary").to_owned(), claims: Vec::new(), malformed: Vec::new() };
-    for finding in answer["findings"].as_array().into_iter().flatten() {
-        match claim(finding) {
-            Some(claim) => read.claims.push(claim),
-            None => read.malformed.push(finding.clone()),
-        }
+/// Finds the answer's object, which must have `field` as a list or as text, and reads it with `read`.
+pub fn read<T>(text: &str, field: &str, read: impl FnOnce(&Value) -> (T, Option<String>)) -> Reading<T> {
+    let has_field = |value: &Value| if field == "summary" { value[field].is_string() } else { value[field].is_array() };
+    match extract_json(text, has_field).as_ref().map(read) {
+        Some((value, flaw)) => Reading { value: Some(value), flaw },
+        None => Reading { value: None, flaw: Some("it holds no complete JSON object that fits the schema".to_owned()) },
     }
-    let flaw = (!read.malformed.is_empty())
-        .then(|| "each finding needs a path, quote, title, failure and severity".to_owned());
-    Reading { value: Some(read), flaw }
 }
 
-/// The usable verdicts on `ids`. Two that disagree about one claim are both thrown away.
-pub fn read_verdicts(text: &str, ids: &[String]) -> Reading<Vec<Judgement>> {
-    let Some(answer) = extract_json(text, |value| value["verdicts"].is_array()) else {
-        return Reading { value: None, flaw: Some(NO_OBJECT.to_owned()) };
-    };
-    let mut all: Vec<Judgement> = answer["verdicts"].as_array().into_iter().flatten().filter_map(judgement).collect();
+/// The claims, and the entries of `findings` that could not be read.
+pub fn claims(answer: &Value) -> (Vec<Claim>, Vec<&Value>) {
+    let (mut claims, mut malformed) = (Vec::new(), Vec::new());
+    for finding in list(answer, "findings") {
+        match claim(finding) {
+            Some(claim) => claims.push(claim),
+            None => malformed.push(finding),
+        }
+    }
+    (claims, malformed)
+}
+
+/// Two verdicts that disagree about one claim are both thrown away.
+pub fn judgements(answer: &Value) -> Vec<Judgement> {
+    let mut all: Vec<Judgement> = list(answer, "verdicts").filter_map(judgement).collect();
     let rulings: Vec<(String, Ruling)> = all.iter().map(|judgement| (judgement.id.clone(), judgement.ruling)).collect();
     all.retain(|judgement| rulings.iter().all(|(id, ruling)| *id != judgement.id || *ruling == judgement.ruling));
-    let is_missing = |id: &&str| all.iter().all(|judgement| judgement.id != **id);
-    let missing: Vec<&str> = ids.iter().map(String::as_str).filter(is_missing).collect();
-    let flaw = (!missing.is_empty()).then(|| format!("it lacks one clear verdict for {}", missing.join(", ")));
-    Reading { value: Some(all), flaw }
+    all
+}
+
+pub fn description(answer: &Value, masker: &Masker) -> Description {
+    let arrow = |step: &Value| {
+        let (from, rest) = step.as_str()?.split_once("->")?;
+        let (to, message) = rest.trim_start_matches('>').split_once(": ").unwrap_or((rest, ""));
+        let [from, to, message] = [from, to, message].map(|part| label(part, masker));
+        (!from.is_empty() && !to.is_empty()).then_some(Arrow { from, to, message })
+    };
+    let note = |file: &Value| {
+        (field(file, "path").trim().trim_start_matches("./").to_owned(), label(field(file, "note"), masker))
+    };
+    Description {
+        summary: text::shorten(&text::one_line(&masker.mask(field(answer, "summary"))), MAX_SUMMARY_BYTES),
+        class: Class::FOR_MODELS.into_iter().find(|class| class.name() == field(answer, "class")),
+        notes: list(answer, "files").map(note).collect(),
+        flow: list(answer, "flow").filter_map(arrow).take(MAX_ARROWS).collect(),
+    }
+}
+
+/// A model's few words, on one line.
+pub fn label(text: &str, masker: &Masker) -> String {
+    text::shorten(&text::one_line(&masker.mask(text)), MAX_LABEL_BYTES)
 }
 
 fn claim(finding: &Value) -> Option<Claim> {
@@ -85,6 +108,7 @@ fn claim(finding: &Value) -> Option<Claim> {
         quote: required("quote")?,
         title: required("title")?,
         failure: required("failure")?,
+        evidence: list(finding, "evidence").filter_map(Value::as_str).map(str::to_owned).collect(),
         category: Category::FOR_MODELS.into_iter().find(|known| known.name() == category).unwrap_or(Category::Logic),
         severity: severity(finding)?,
         fix: required("fix"),
@@ -98,6 +122,17 @@ fn judgement(verdict: &Value) -> Option<Judgement> {
         "unsure" => Ruling::Unsure,
         _ => return None,
     };
+    // Models also score out of 1 and out of 100.
+    let fraction = |score: f64| {
+        score
+            / if score < 1.0 {
+                1.0
+            } else if score <= 10.0 {
+                10.0
+            } else {
+                100.0
+            }
+    };
     Some(Judgement {
         id: field(verdict, "id").trim().to_ascii_uppercase(),
         ruling,
@@ -105,15 +140,9 @@ fn judgement(verdict: &Value) -> Option<Judgement> {
         path: field(verdict, "path").to_owned(),
         quote: field(verdict, "quote").to_owned(),
         severity: severity(verdict),
-        confidence: number(&verdict["confidence"]).map_or(1.0, fraction),
+        confidence: number(&verdict["score"]).map_or(1.0, fraction).clamp(0.0, 1.0),
         fix_is_right: verdict["fix_is_right"] == true,
     })
-}
-
-/// Models also score out of 10 and out of 100.
-fn fraction(score: f64) -> f64 {
-    let scale = [1.0, 10.0].into_iter().find(|scale| score <= *scale).unwrap_or(100.0);
-    (score / scale).clamp(0.0, 1.0)
 }
 
 fn severity(object: &Value) -> Option<Severity> {
@@ -126,6 +155,10 @@ fn severity(object: &Value) -> Option<Severity> {
 
 pub fn field<'a>(object: &'a Value, name: &str) -> &'a str {
     object[name].as_str().unwrap_or_default()
+}
+
+fn list<'a>(object: &'a Value, name: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    object[name].as_array().into_iter().flatten()
 }
 
 fn number(value: &Value) -> Option<f64> {
@@ -141,26 +174,31 @@ mod tests {
     #[test]
     fn an_answer_without_findings_is_not_an_empty_answer() {
         for text in ["", "{}", "Looks good!", r#"{"findings": null}"#, r#"{"findings": [{"path": "a"}"#] {
-            assert!(read_review(text).value.is_none(), "{text}");
+            assert!(read(text, "findings", |_| ((), None)).value.is_none(), "{text}");
         }
     }
 
     #[test]
     fn a_malformed_finding_does_not_take_the_others_with_it() {
         let good = json!({"path": "a", "line": "7", "quote": "q", "title": "t", "failure": "f", "severity": "High"});
-        let Reading { value, flaw } = read_review(&json!({"findings": [good, {"title": "half"}]}).to_string());
-        let answer = value.unwrap();
-        assert_eq!((answer.claims[0].line, answer.claims[0].severity), (7, Severity::Major));
-        assert!(answer.malformed.len() == 1 && flaw.is_some());
+        let answer = json!({"findings": [good, {"title": "half"}]});
+        let (claims, malformed) = claims(&answer);
+        assert_eq!((claims[0].line, claims[0].severity, malformed.len()), (7, Severity::Major, 1));
     }
 
     #[test]
-    fn unknown_missing_and_conflicting_verdicts_are_no_verdicts() {
+    fn unknown_and_conflicting_verdicts_are_no_verdicts() {
         let verdicts = [("c1", "Confirmed"), ("C2", "maybe"), ("C3", "confirmed"), ("C3", "refuted")];
-        let verdicts = verdicts.map(|(id, verdict)| json!({"id": id, "verdict": verdict, "confidence": 85}));
-        let reading =
-            read_verdicts(&json!({"verdicts": verdicts}).to_string(), &["C1", "C2", "C3", "C4"].map(String::from));
-        assert_eq!(reading.flaw.unwrap(), "it lacks one clear verdict for C2, C3, C4");
-        assert_eq!(reading.value.unwrap()[0].confidence, 0.85);
+        let verdicts = verdicts.map(|(id, verdict)| json!({"id": id, "verdict": verdict, "score": 85}));
+        let read: Vec<_> =
+            judgements(&json!({"verdicts": verdicts})).into_iter().map(|read| (read.id, read.confidence)).collect();
+        assert_eq!(read, [("C1".to_owned(), 0.85)]);
+    }
+
+    #[test]
+    fn a_flow_is_read_into_arrows() {
+        let flow =
+            description(&json!({"flow": ["api::Client -> Cache: get: a -> b", "no arrow"]}), &Masker::default()).flow;
+        assert_eq!(flow, [Arrow { from: "api::Client".into(), to: "Cache".into(), message: "get: a -> b".into() }]);
     }
 }

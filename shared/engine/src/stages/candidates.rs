@@ -1,17 +1,27 @@
 //! Ties each of a reviewer's claims to real code, and checks its fix.
 
 use argus_domain::change::{ChangedFile, Content, Lines};
-use argus_domain::finding::{Dropped, Finding};
+use argus_domain::finding::{Dropped, Finding, Support};
 use argus_domain::settings::ReviewSettings;
-use argus_domain::{fix, ledger, quote, text};
-use argus_source::{Side, SourceError};
+use argus_domain::{fix, quote, text};
+use argus_source::Side;
+use serde_json::Value;
 
-use super::answer::Claim;
+use super::answer::{self, Claim, label};
 use crate::call::Code;
 
-const MAX_TITLE_BYTES: usize = 200;
 const MAX_FAILURE_BYTES: usize = 2_000;
 const MAX_CODE_BYTES: usize = 4_000;
+const MAX_EVIDENCE: usize = 4;
+const MAX_EVIDENCE_LINES: u32 = 40;
+
+#[derive(Default)]
+pub struct Candidates {
+    pub findings: Vec<Finding>,
+    pub dropped: Vec<Dropped>,
+    /// How many of `dropped` could not even be read, and so may have been anything.
+    pub malformed: usize,
+}
 
 struct Place {
     path: String,
@@ -22,99 +32,126 @@ struct Place {
     fixable: Option<String>,
 }
 
-/// The candidates that are worth verifying, and the rest with their reasons.
-pub fn anchor(
+/// The candidates in a reviewer's answer, and what a repair should mend.
+pub fn read(
     code: &Code,
     files: &[ChangedFile],
-    claims: Vec<Claim>,
+    lens: &str,
+    answer: &Value,
     settings: &ReviewSettings,
-) -> Result<(Vec<Finding>, Vec<Dropped>), SourceError> {
-    let tidy = |text: &str, max_bytes| text::shorten(code.masker.mask(text).trim(), max_bytes);
-    let (mut candidates, mut dropped) = (Vec::new(), Vec::new());
+) -> (Candidates, Option<String>) {
+    let dropped = |path: &str, title: &str, reason: &str| Dropped {
+        path: label(path, &code.masker),
+        title: label(title, &code.masker),
+        reason: reason.to_owned(),
+    };
+    let (claims, malformed) = answer::claims(answer);
+    let mut flaws = Vec::from_iter(
+        (!malformed.is_empty()).then(|| "each finding needs a path, quote, title, failure and severity".to_owned()),
+    );
+    let mut read = Candidates { malformed: malformed.len(), ..Candidates::default() };
+    read.dropped.extend(
+        malformed
+            .iter()
+            .map(|finding| dropped(answer::field(finding, "path"), answer::field(finding, "title"), "malformed")),
+    );
+
     for claim in claims {
-        let title = text::one_line(&tidy(&claim.title, MAX_TITLE_BYTES));
-        let mut drop = |reason: &str| {
-            dropped.push(Dropped {
-                path: tidy(&claim.path, MAX_TITLE_BYTES),
-                title: title.clone(),
-                reason: reason.to_owned(),
-            });
-        };
         if claim.severity < settings.floor() {
-            drop("below review.minSeverity");
+            read.dropped.push(dropped(&claim.path, &claim.title, "below review.minSeverity"));
             continue;
         }
-        let Some(place) = find(code, files, &claim)? else {
-            drop("the quoted code is not in the file");
+        let Some(place) = find(code, files, &claim) else {
+            flaws.push(format!("the quote of {:?} is not in its file", label(&claim.title, &code.masker)));
+            read.dropped.push(dropped(&claim.path, &claim.title, "the quoted code is not in the file"));
             continue;
         };
         let proposed = claim.fix.as_deref().filter(|_| settings.suggestions).map(|fix| code.masker.mask(fix));
-        candidates.push(Finding {
+        let evidence = claim.evidence.iter().filter_map(|cited| evidence(code, cited)).take(MAX_EVIDENCE).collect();
+        read.findings.push(Finding {
             suggestion: proposed
                 .zip(place.fixable)
-                .and_then(|(proposed, file)| fix::fit(&proposed, &file, place.lines)),
+                .and_then(|(proposed, file)| fix::fit(&proposed, &claim.quote, &file, place.lines)),
             path: place.path,
             lines: place.lines,
             code: text::shorten(&place.code, MAX_CODE_BYTES),
             on_removed_code: place.on_removed_code,
             severity: claim.severity,
             category: claim.category,
-            title,
-            failure: tidy(&claim.failure, MAX_FAILURE_BYTES),
+            title: label(&claim.title, &code.masker),
+            failure: text::shorten(code.masker.mask(&claim.failure).trim(), MAX_FAILURE_BYTES),
             confidence: 0.0,
-            support: Default::default(),
+            support: Support { found_by: vec![lens.to_owned()], verifiers: 0, evidence },
         });
     }
-    Ok((ledger::distinct(candidates, &mut dropped), dropped))
+    (read, (!flaws.is_empty()).then(|| flaws.join("; ")))
+}
+
+/// A place cited as `path:start-end`, if it exists.
+fn evidence(code: &Code, cited: &str) -> Option<(String, Lines)> {
+    let (path, range) = cited.trim().trim_start_matches("./").split_once(':')?;
+    let mut numbers = range.split(|c: char| !c.is_ascii_digit()).take(2).map_while(|number| number.parse::<u32>().ok());
+    let start = numbers.next()?.max(1);
+    let length = text::lines(&code.text(Side::Head, path).ok()??.0).count() as u32;
+    let end = numbers.next().unwrap_or(start).max(start).min(length).min(start.saturating_add(MAX_EVIDENCE_LINES));
+    (start <= end).then(|| (path.to_owned(), Lines { start, end }))
 }
 
 /// Looks in the file that the claim names, then in those of the batch that it may have meant.
-fn find(code: &Code, files: &[ChangedFile], claim: &Claim) -> Result<Option<Place>, SourceError> {
+fn find(code: &Code, files: &[ChangedFile], claim: &Claim) -> Option<Place> {
     let named = claim.path.trim().trim_start_matches("./").trim_start_matches('/');
     let changed =
         files.iter().find(|file| file.path == named).or_else(|| files.iter().find(|file| file.old_path() == named));
-    if let Some(place) = find_in(code, changed.map_or(named, |file| &file.path), changed, claim)? {
-        return Ok(Some(place));
-    }
-    for file in files {
-        if let Some(place) = find_in(code, &file.path, Some(file), claim)? {
-            return Ok(Some(place));
-        }
-    }
-    Ok(None)
+    find_in(code, changed.map_or(named, |file| &file.path), changed, claim)
+        .or_else(|| files.iter().find_map(|file| find_in(code, &file.path, Some(file), claim)))
 }
 
-fn find_in(
-    code: &Code,
-    path: &str,
-    changed: Option<&ChangedFile>,
-    claim: &Claim,
-) -> Result<Option<Place>, SourceError> {
-    let (new, content) = code.text(Side::Head, path)?.unwrap_or((String::new(), Content::Missing));
+fn find_in(code: &Code, path: &str, changed: Option<&ChangedFile>, claim: &Claim) -> Option<Place> {
+    let (new, content) = code.text(Side::Head, path).ok()?.unwrap_or((String::new(), Content::Missing));
     let in_new = quote::locate(&claim.quote, &new, claim.line);
-    if !in_new.is_some_and(|found| found.is_certain)
-        && let Some(file) = changed
-        && let Some((old, _)) = code.text(Side::Base, file.old_path())?
-        && let Some(found) =
-            quote::locate(&claim.quote, &old, claim.line).filter(|found| found.is_certain || in_new.is_none())
-        && let Some(edit) =
-            file.edits.iter().find(|edit| edit.old.start < found.lines.end && found.lines.start <= edit.old.end)
-    {
-        let line = (edit.new.start + 1).min(text::lines(&new).count().max(1) as u32);
-        let code = quote::code_at(&old, found.lines);
-        return Ok(Some(Place {
-            path: path.to_owned(),
-            lines: Lines::single(line),
-            code,
-            on_removed_code: true,
-            fixable: None,
-        }));
+    let removed = changed.and_then(|file| find_removed(code, file, claim, text::lines(&new).count() as u32));
+    // A removed line can have a twin that stayed, so the nearer of the two counts.
+    let is_better = |(place, is_certain): &(Place, bool)| {
+        in_new.is_none_or(|found| match (found.is_certain, is_certain) {
+            (_, false) => false,
+            (false, true) => true,
+            (true, true) => found.lines.start.abs_diff(claim.line) > place.lines.start.abs_diff(claim.line) + 3,
+        })
+    };
+    if let Some((place, _)) = removed.filter(is_better) {
+        return Some(place);
     }
-    Ok(in_new.map(|found| Place {
+    in_new.map(|found| Place {
         path: path.to_owned(),
         lines: found.lines,
         code: quote::code_at(&new, found.lines),
         on_removed_code: false,
         fixable: (found.is_certain && content == Content::Text).then_some(new),
-    }))
+    })
+}
+
+/// The place where the quoted lines stood before the change removed them, and whether that is certain.
+fn find_removed(code: &Code, file: &ChangedFile, claim: &Claim, new_length: u32) -> Option<(Place, bool)> {
+    let nearest = file
+        .edits
+        .iter()
+        .filter(|edit| !edit.old.is_empty())
+        .min_by_key(|edit| (edit.new.start + 1).abs_diff(claim.line))?;
+    let (old, _) = code.text(Side::Base, file.old_path()).ok()??;
+    let found = quote::locate(&claim.quote, &old, nearest.old.start + 1)?;
+    let edit = file
+        .edits
+        .iter()
+        .find(|edit| !edit.old.is_empty() && edit.old.start < found.lines.end && found.lines.start <= edit.old.end)?;
+    let lines = Lines::single((edit.new.start + 1).min(new_length.max(1)));
+    Some((
+        Place {
+            path: file.path.clone(),
+            lines,
+            code: quote::code_at(&old, found.lines),
+            on_removed_code: true,
+            fixable: None,
+        },
+        found.is_certain,
+    ))
 }

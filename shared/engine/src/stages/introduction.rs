@@ -12,9 +12,15 @@ const MAX_DESCRIPTION_BYTES: usize = 3_000;
 const MAX_COMMITS_BYTES: usize = 2_000;
 const MAX_LISTED_FILES: usize = 60;
 
-pub fn write(round: &Round, commit_messages: &[String], files: &[CoveredFile], masker: &Masker) -> String {
+pub fn write(
+    round: &Round,
+    guidance: &str,
+    commit_messages: &[String],
+    files: &[CoveredFile],
+    masker: &Masker,
+) -> String {
     let data = |text: &str, max_bytes| quoted(&text::shorten(&masker.mask(text), max_bytes));
-    let mut text = format!("Today is {}.\n", round.opened_at.strftime("%Y-%m-%d"));
+    let mut text = format!("Today is {}.\n{guidance}", round.opened_at.strftime("%Y-%m-%d"));
     if let Some(pull) = &round.pull {
         let stated = format!("{}\n{}", pull.request.title, pull.request.description);
         text += &format!("\n# Pull request\n{}", data(&stated, MAX_DESCRIPTION_BYTES));

@@ -1,10 +1,13 @@
 //! What the steps compute. These functions read a snapshot at most, and no other service.
 
 pub mod answer;
+pub mod batches;
 pub mod candidates;
 pub mod context;
 pub mod earlier;
+pub mod guidance;
 pub mod introduction;
+pub mod pipeline;
 pub mod plan;
 pub mod tally;
 pub mod verdicts;

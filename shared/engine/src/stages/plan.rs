@@ -1,106 +1,168 @@
-//! Accounts for every changed file, scans it for secrets, and packs those worth reading into batches.
+//! Accounts for every changed file, runs the model-free checks, and decides how the change is read.
 
 use std::cmp::Reverse;
 
-use argus_domain::change::ChangedFile;
+use argus_domain::change::{ChangedFile, Edit};
 use argus_domain::finding::Finding;
 use argus_domain::report::{FileReport, FileStatus};
 use argus_domain::scope::{self, Route, Scope};
-use argus_domain::secret;
-use argus_source::FileDiff;
+use argus_domain::settings::{Settings, globs};
+use argus_domain::triage::{self, Sorted, Stated, Triage};
+use argus_domain::{secret, text};
+use argus_graph::Impact;
+use argus_source::{FileDiff, Manifest};
 
-use super::context;
+use super::batches::{self, BATCH_BYTES, Excerpted};
+use super::{context, earlier, guidance, introduction};
 use crate::call::Code;
 use crate::error::StepError;
-use crate::records::{Batch, BatchId, Coverage, CoveredFile, Mode, Round};
+use crate::records::{Batch, Book, Coverage, CoveredFile, Inputs, Mode, Round};
 
-/// About 12,000 tokens: small enough to be read closely and in parallel, large enough to keep related files together.
-const BATCH_BYTES: usize = 48_000;
 const MAX_BYTES_OF_ONE_FILE: usize = 1 << 20;
 /// A file that this many others depend on is read before its equals in risk.
 const WIDE_BLAST_RADIUS: usize = 5;
 /// More would tell the author nothing new, and the gate has failed long before.
 const MAX_SECRET_FINDINGS: usize = 100;
 
+pub struct Planned {
+    pub inputs: Inputs,
+    pub coverage: Coverage,
+    /// In the order of `inputs.batches`, which is riskiest first.
+    pub batches: Vec<Batch>,
+}
+
 struct Examined {
     change: ChangedFile,
+    /// The change as a model is to see it, if it is to be read.
+    shown: Result<(ChangedFile, Sorted), FileReport>,
     secrets: Vec<Finding>,
-    route: Route,
 }
 
-enum Fate {
-    Read(Vec<String>),
-    Skipped(&'static str),
-    NotReviewed(&'static str),
-}
-
-/// The batches come riskiest first.
-pub fn plan(code: &Code, round: &Round) -> Result<(Coverage, Vec<Batch>), StepError> {
-    let scope = Scope::new(&round.settings.files)?;
-    let mut examined = code.snapshot.map_changes(|FileDiff { file, old, new, mark }| Examined {
-        route: scope.route(&file, old, new, mark),
-        secrets: secret::scan(&file, new),
-        change: file,
-    })?;
+pub fn plan(code: &Code, round: &Round, manifest: Option<Manifest>, book: &Book) -> Result<Planned, StepError> {
+    let (settings, ignored) = match round.is_read_by_model() {
+        true => guidance::settings(code, &round.settings)?,
+        false => (round.settings.clone(), None),
+    };
+    let (scope, triage) = (Scope::new(&settings.files)?, Triage::new(&settings.review)?);
+    let mut examined = code.snapshot.map_changes(|diff| examine(diff, &scope, &triage))?;
+    let all: Vec<ChangedFile> = examined.iter().map(|file| file.change.clone()).collect();
     let readable: Vec<ChangedFile> =
-        examined.iter().filter(|file| file.route == Route::Read).map(|file| file.change.clone()).collect();
-    let impact = context::gather(code, round, &scope, &readable)?;
+        examined.iter().flat_map(|file| &file.shown).map(|(shown, _)| shown.clone()).collect();
+    let (impact, broken) =
+        context::gather(code, round, &scope, if settings.analyzers.enabled { &all } else { &[] }, &readable)?;
+
+    let mut coverage = Coverage {
+        basis: manifest
+            .as_ref()
+            .map(|manifest| format!("{}..{}", manifest.merge_base, manifest.head))
+            .unwrap_or_default(),
+        found: secrets(&mut examined, &settings)?.into_iter().chain(broken).collect(),
+        blast_radius: impact.blast_radius(&readable.iter().map(|file| file.path.as_str()).collect::<Vec<_>>()),
+        ..Coverage::default()
+    };
+    let excerpts = account(code, round, &impact, examined, &mut coverage)?;
+    let sorted: Vec<Sorted> = excerpts.iter().map(|file| file.sorted.clone()).collect();
+    let mut batches = batches::pack(code, round, &settings, &impact, excerpts, &mut coverage.files)?;
+    earlier::carry(code, round, &book.ledger, &mut coverage, &mut batches)?;
+
+    let messages = code.snapshot.commit_messages();
+    let stated = match &round.pull {
+        Some(pull) => {
+            Stated { title: &pull.request.title, branch: &pull.request.source_branch, labels: &pull.request.labels }
+        }
+        None => Stated { title: messages.first().map_or("", String::as_str), ..Stated::default() },
+    };
+    let mut contract = triage::contract(
+        &sorted,
+        batches.iter().filter(|batch| batch.is_for_specialists()).count(),
+        &stated,
+        &settings.review,
+    );
+    contract.signals.iter_mut().for_each(|signal| *signal = code.masker.mask(signal).into_owned());
+    batches.extend(batches::overviews(code, &settings.review.stages, &contract, &impact, &coverage.files)?);
+    coverage.notes =
+        code.graph.notes().iter().chain(&ignored).map(|note| code.masker.mask(note).into_owned()).collect();
+
+    let inputs = Inputs {
+        manifest,
+        prompts: guidance::prompts(code, &settings)?,
+        introduction: introduction::write(
+            round,
+            &guidance::general(&settings),
+            &messages,
+            &coverage.files,
+            &code.masker,
+        ),
+        batches: batches::outlines(&batches, &sorted),
+        contract,
+        review: settings.review,
+    };
+    Ok(Planned { inputs, coverage, batches })
+}
+
+fn examine(FileDiff { file, old, new, mark }: FileDiff<'_>, scope: &Scope, triage: &Triage) -> Examined {
+    let read = |shown: ChangedFile, old| Ok((shown.clone(), triage.sort(&shown, old, new)));
+    let shown = match scope.route(&file, old, new, mark) {
+        Route::Read => read(file.clone(), old),
+        Route::ReadWhole => read(
+            ChangedFile { edits: vec![Edit { old: 0..0, new: 0..text::lines(new).count() as u32 }], ..file.clone() },
+            "",
+        ),
+        Route::Skip(reason) => Err(left_out(&file, FileStatus::Skipped, reason)),
+        Route::Unreadable(reason) => Err(left_out(&file, FileStatus::NotReviewed, reason)),
+    };
+    Examined { secrets: secret::scan(&file, new), change: file, shown }
+}
+
+fn left_out(file: &ChangedFile, status: FileStatus, reason: &str) -> FileReport {
+    FileReport { path: file.path.clone(), status, reason: Some(reason.to_owned()) }
+}
+
+fn secrets(examined: &mut [Examined], settings: &Settings) -> Result<Vec<Finding>, StepError> {
+    let made_up = globs("secrets.ignorePaths", &settings.secrets.ignore_paths)?;
+    let mut found: Vec<Finding> = examined.iter_mut().flat_map(|file| file.secrets.drain(..)).collect();
+    found.retain(|finding| !made_up.is_match(&finding.path));
+    found.sort_by_key(|finding| Reverse(finding.severity));
+    found.truncate(MAX_SECRET_FINDINGS);
+    Ok(found)
+}
+
+/// Gives each file its status, and returns the excerpts of those that will be read, riskiest first.
+fn account(
+    code: &Code,
+    round: &Round,
+    impact: &Impact,
+    mut examined: Vec<Examined>,
+    coverage: &mut Coverage,
+) -> Result<Vec<Excerpted>, StepError> {
     // Stable and coarse, so that the files of one folder mostly stay together.
-    examined.sort_by_cached_key(|Examined { change, .. }| {
-        Reverse((scope::risk(&change.path), impact.blast_radius(&[&change.path]).files() >= WIDE_BLAST_RADIUS))
+    examined.sort_by_cached_key(|Examined { change, shown, .. }| {
+        let is_wide = impact.blast_radius(&[&change.path]).files() >= WIDE_BLAST_RADIUS;
+        Reverse((shown.as_ref().is_ok_and(|(_, sorted)| sorted.is_risky), scope::risk(&change.path), is_wide))
     });
-
-    let (mut coverage, mut batches) = (Coverage::default(), Vec::new());
-    let mut files_left = round.settings.review.max_files;
-    for Examined { change, secrets, route } in examined {
-        let fate = match route {
-            Route::Skip(reason) => Fate::Skipped(reason),
-            Route::Unreadable(reason) => Fate::NotReviewed(reason),
-            Route::Read if round.mode != Mode::Review => Fate::Skipped("model-free checks only"),
-            Route::Read if round.model.is_none() => Fate::NotReviewed("no model is configured"),
-            Route::Read if files_left == 0 => Fate::NotReviewed("over review.maxFiles"),
-            Route::Read => unless_too_large(context::excerpt(code, &impact, &change, BATCH_BYTES)?),
+    let mut excerpts = Vec::new();
+    for Examined { change, shown, .. } in examined {
+        let unread = |reason| left_out(&change, FileStatus::NotReviewed, reason);
+        let report = match shown {
+            Err(report) => report,
+            Ok(_) if round.mode != Mode::Review => left_out(&change, FileStatus::Skipped, "model-free checks only"),
+            Ok(_) if round.model.is_none() => unread("no model is configured"),
+            Ok(_) if excerpts.len() == round.settings.review.max_files => unread("over review.maxFiles"),
+            Ok((shown, sorted)) => match context::excerpt(code, &shown, &impact.shown_lines(&shown), BATCH_BYTES)? {
+                parts if parts.iter().any(|part| part.len() > 2 * BATCH_BYTES) => {
+                    unread("a changed line is over 96 KB")
+                }
+                parts if parts.iter().map(String::len).sum::<usize>() > MAX_BYTES_OF_ONE_FILE => {
+                    unread("its diff is over 1 MiB")
+                }
+                parts => {
+                    excerpts.push(Excerpted { change: shown, sorted, parts });
+                    FileReport { path: change.path.clone(), status: FileStatus::Reviewed, reason: None }
+                }
+            },
         };
-        let (status, reason, in_batches) = match fate {
-            Fate::Read(parts) => {
-                files_left -= 1;
-                (FileStatus::Reviewed, None, parts.iter().map(|part| pack(&mut batches, &change, part)).collect())
-            }
-            Fate::Skipped(reason) => (FileStatus::Skipped, Some(reason), Vec::new()),
-            Fate::NotReviewed(reason) => (FileStatus::NotReviewed, Some(reason), Vec::new()),
-        };
-        let report = FileReport { path: change.path.clone(), status, reason: reason.map(str::to_owned) };
-        coverage.files.push(CoveredFile { change, report, batches: in_batches });
-        coverage.found.extend(secrets);
+        coverage.files.push(CoveredFile { change, report, batches: Vec::new() });
     }
-    for batch in &mut batches {
-        let related = context::pack(code, round, &impact, batch);
-        batch.text += &related;
-    }
-    coverage.blast_radius = impact.blast_radius(&readable.iter().map(|file| file.path.as_str()).collect::<Vec<_>>());
-    coverage.notes = code.graph.notes().iter().map(|note| code.masker.mask(note).into_owned()).collect();
     coverage.files.sort_by(|first, second| first.change.path.cmp(&second.change.path));
-    coverage.found.sort_by_key(|finding| Reverse(finding.severity));
-    coverage.found.truncate(MAX_SECRET_FINDINGS);
-    Ok((coverage, batches))
-}
-
-fn unless_too_large(parts: Vec<String>) -> Fate {
-    if parts.iter().any(|part| part.len() > 2 * BATCH_BYTES) {
-        Fate::NotReviewed("a changed line is over 96 KB")
-    } else if parts.iter().map(String::len).sum::<usize>() > MAX_BYTES_OF_ONE_FILE {
-        Fate::NotReviewed("its diff is over 1 MiB")
-    } else {
-        Fate::Read(parts)
-    }
-}
-
-fn pack(batches: &mut Vec<Batch>, change: &ChangedFile, part: &str) -> BatchId {
-    if batches.last().is_none_or(|batch| batch.text.len() + part.len() > BATCH_BYTES) {
-        batches.push(Batch::default());
-    }
-    let index = batches.len() - 1;
-    batches[index].text += &format!("{part}\n");
-    batches[index].files.push(change.clone());
-    BatchId(index as u32 + 1)
+    Ok(excerpts)
 }

@@ -1,63 +1,156 @@
 //! Adds a finished round's results up: into the ledger, and into the round's report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use argus_domain::job::TaskId;
 use argus_domain::ledger::{self, Ledger, Proposal};
-use argus_domain::report::{FileReport, FileStatus, Problem, Report, Usage};
+use argus_domain::report::{FileChange, FileReport, FileStatus, Overview, Problem, Process, Report, StageCost};
+use argus_domain::round::{BatchId, Task, Work};
 use argus_domain::text::count;
 
-use crate::records::{BatchId, Coverage, CoveredFile, Mode, Reviewed, Round, Verified};
+use crate::records::{Budget, Coverage, CoveredFile, Ended, Inputs, Mode, Reviewed, Round, Verified};
 
 pub struct Results {
-    pub problems: Vec<Problem>,
+    pub ended: BTreeMap<TaskId, Ended>,
+    pub inputs: Option<Inputs>,
     pub coverage: Coverage,
-    pub reviewed: Vec<(BatchId, Reviewed)>,
-    pub verified: Vec<(BatchId, Verified)>,
-    pub usage: Usage,
+    pub reviewed: BTreeMap<TaskId, Reviewed>,
+    pub verified: BTreeMap<TaskId, Verified>,
+    pub budget: Budget,
 }
 
 pub fn tally(round: &Round, results: Results, ledger: &mut Ledger) -> Report {
-    let Results { problems, coverage, reviewed, verified, usage } = results;
-    let Coverage { basis, files, found, blast_radius, notes, moved, fixed } = coverage;
-    let read: BTreeSet<BatchId> = reviewed.iter().map(|(batch, _)| *batch).collect();
-    let judged: BTreeSet<BatchId> = verified.iter().map(|(batch, _)| *batch).collect();
+    let tasks: Vec<Task> =
+        [Task::first()].into_iter().chain(results.ended.values().flat_map(|ended| ended.done.adds.clone())).collect();
+    let (walkthrough, overview) = describe(&tasks, &results);
+    let process = process(round, &tasks, &results);
+    let Results { ended, inputs, coverage, reviewed, verified, budget } = results;
+    let Coverage { basis, files, found, blast_radius, notes, moved, fixed, upheld } = coverage;
+
+    let leads = |task: &Task| if let Work::Pass(pass) = &task.work { pass.leads.then_some(pass.batch) } else { None };
+    let read: BTreeSet<BatchId> =
+        tasks.iter().filter(|task| reviewed.contains_key(&task.id)).filter_map(leads).collect();
+    let problems = ended.into_values().flat_map(|ended| ended.problems).chain(unplanned(round, &files));
     let mut report = Report {
         head: round.head().cloned(),
         model: round.model.as_ref().filter(|_| !read.is_empty()).map(|model| model.model.clone()),
         fail_on: round.settings.review.status.fail_on,
         checks_only: if let Mode::ChecksOnly(why) = &round.mode { Some(why.clone()) } else { None },
-        problems: distinct(problems.into_iter().chain(unplanned(round, &files))),
-        walkthrough: Vec::new(),
+        problems: distinct(problems),
+        walkthrough,
         findings: Vec::new(),
         unsure: Vec::new(),
         dropped: Vec::new(),
         files: files.iter().map(|file| account(file, &read)).collect(),
-        usage,
-        overview: Default::default(),
-        process: Default::default(),
+        usage: budget.usage(),
+        overview,
+        process,
         blast_radius,
         notes,
     };
-    for (batch, reviewed) in reviewed {
-        report.walkthrough.extend(Some(reviewed.walkthrough).filter(|text| !text.is_empty()));
+
+    let judged: BTreeSet<&TaskId> =
+        tasks.iter().filter(|task| verified.contains_key(&task.id)).flat_map(|task| &task.after).collect();
+    for (task, reviewed) in reviewed {
         report.dropped.extend(reviewed.dropped);
-        let withheld = reviewed.candidates.iter().filter(|_| !judged.contains(&batch));
+        let withheld = reviewed.candidates.iter().filter(|_| !judged.contains(&task));
         report.dropped.extend(withheld.map(|candidate| candidate.dropped("withheld: verification failed")));
     }
-
-    let mut proposal = Proposal { basis, moved, fixed, upheld: Vec::new(), found };
-    for (_, verified) in verified {
+    let mut proposal = Proposal { basis, moved, fixed, upheld, found };
+    for (task, verified) in verified {
         proposal.found.extend(verified.confirmed);
+        // If the second verifier failed, the first one's verdict stands, and the round is incomplete.
+        proposal.found.extend(verified.for_sceptic.into_iter().filter(|_| !judged.contains(&task)));
         proposal.fixed.extend(verified.fixed);
         proposal.upheld.extend(verified.upheld);
         report.unsure.extend(verified.unsure);
         report.dropped.extend(verified.dropped);
     }
     proposal.found = ledger::distinct(proposal.found, &mut report.dropped);
-    ledger.apply(proposal, &round.settings.review, |finding| {
+    report.unsure = ledger::distinct(report.unsure, &mut report.dropped);
+    let settings = inputs.as_ref().map_or(&round.settings.review, |inputs| &inputs.review);
+    ledger.apply(proposal, settings, |finding| {
         files.iter().find(|file| file.change.path == finding.path)?.change.anchor(finding.lines)
     });
     Report { findings: ledger.entries.clone(), ..report }
+}
+
+/// The summary task's words if it ran, else those of each batch's lead.
+fn describe(tasks: &[Task], results: &Results) -> (Vec<String>, Overview) {
+    let described = |wanted: fn(&Work) -> bool| -> Vec<_> {
+        tasks
+            .iter()
+            .filter(|task| wanted(&task.work))
+            .filter_map(|task| Some(&results.reviewed.get(&task.id)?.description))
+            .collect()
+    };
+    let leads = described(|work| matches!(work, Work::Pass(pass) if pass.leads));
+    let whole =
+        Some(described(|work| *work == Work::Summary)).filter(|summary| !summary.is_empty()).unwrap_or(leads.clone());
+    let risky: BTreeSet<&str> = results
+        .inputs
+        .iter()
+        .flat_map(|inputs| &inputs.batches)
+        .flat_map(|batch| &batch.files)
+        .filter(|file| file.is_risky)
+        .map(|file| file.path.as_str())
+        .collect();
+    let change = |CoveredFile { change, .. }: &CoveredFile| FileChange {
+        path: change.path.clone(),
+        added: change.added(),
+        removed: change.removed(),
+        is_risky: risky.contains(change.path.as_str()),
+        description: leads.iter().find_map(|lead| lead.notes.get(&change.path)).cloned().unwrap_or_default(),
+    };
+    let overview = Overview {
+        changes: results.coverage.files.iter().filter(|file| !file.batches.is_empty()).map(change).collect(),
+        flow: whole
+            .iter()
+            .map(|description| &description.flow)
+            .max_by_key(|flow| flow.len())
+            .cloned()
+            .unwrap_or_default(),
+    };
+    (whole.iter().map(|description| description.summary.clone()).filter(|text| !text.is_empty()).collect(), overview)
+}
+
+fn process(round: &Round, tasks: &[Task], results: &Results) -> Process {
+    let mut reviewers = Vec::new();
+    for task in tasks.iter().filter(|task| results.reviewed.contains_key(&task.id)) {
+        if let Work::Pass(pass) = &task.work
+            && !reviewers.contains(&pass.lens)
+        {
+            reviewers.push(pass.lens.clone());
+        }
+    }
+    let stage = |stage: &str| {
+        let spans = || {
+            tasks
+                .iter()
+                .filter(|task| task.work.stage() == stage)
+                .filter_map(|task| results.ended.get(&task.id))
+                .map(|ended| &ended.milliseconds)
+        };
+        let milliseconds = spans().map(|span| span.end).max()?.saturating_sub(spans().map(|span| span.start).min()?);
+        let usage = results.budget.stages.get(stage).copied().unwrap_or_default();
+        (usage.calls > 0 || stage == Work::Plan.stage()).then(|| StageCost {
+            stage: stage.to_owned(),
+            milliseconds,
+            usage,
+        })
+    };
+    let class = results.reviewed.values().find_map(|reviewed| reviewed.description.class);
+    Process {
+        contract: results
+            .inputs
+            .as_ref()
+            .filter(|inputs| round.is_read_by_model() && !inputs.batches.is_empty())
+            .map(|inputs| inputs.contract.clone().or_class(class)),
+        reviewers,
+        stages: Work::STAGES.into_iter().filter_map(stage).collect(),
+        milliseconds: results.ended.values().map(|ended| ended.milliseconds.end).max().unwrap_or(0),
+        serial_calls: results.ended.values().map(|ended| ended.serial_calls).max().unwrap_or(0),
+    }
 }
 
 fn account(file: &CoveredFile, read: &BTreeSet<BatchId>) -> FileReport {
@@ -77,7 +170,8 @@ fn unplanned(round: &Round, files: &[CoveredFile]) -> Option<Problem> {
         files.iter().map(|file| &file.report).filter(|file| file.status == FileStatus::NotReviewed).collect();
     let first = left_out.first()?;
     if round.mode == Mode::Review && round.model.is_none() {
-        let hint = "set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENROUTER_API_KEY; or ARGUS_BASE_URL and ARGUS_MODEL; or pass --checks-only";
+        let hint = "set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENROUTER_API_KEY; or ARGUS_BASE_URL and ARGUS_MODEL; \
+                    or pass --checks-only";
         return Some(Problem::new("no model is configured", hint));
     }
     let reason = first.reason.as_deref().unwrap_or_default();

@@ -1,24 +1,29 @@
-//! Puts claims to the verifier, and acts on what it says. A claim without a usable verdict is never posted.
+//! Puts claims to a verifier, and acts on what it says. A claim without a usable verdict is never posted.
 
-use argus_domain::excerpt;
+use std::collections::BTreeSet;
+
+use argus_domain::contract::Contract;
 use argus_domain::finding::Finding;
 use argus_domain::ledger::FindingId;
 use argus_domain::settings::ReviewSettings;
-use argus_domain::{quote, text};
-use argus_source::{Side, SourceError};
+use argus_domain::{excerpt, quote, text};
+use argus_source::Side;
+use serde_json::Value;
 
-use super::answer::{Judgement, Ruling};
+use super::answer::{self, Judgement, Ruling};
 use crate::call::Code;
 use crate::prompts::quoted;
 use crate::records::Verified;
 
 const MAX_REASON_BYTES: usize = 500;
+const EVIDENCE_MARGIN: usize = 4;
+const MAX_EVIDENCE_BYTES: usize = 16_000;
 
 /// A claim under the id by which the verifier knows it.
 pub struct Case {
     pub id: String,
     pub finding: Finding,
-    /// Set for an open finding from an earlier head.
+    /// Set for a finding from an earlier head.
     pub earlier: Option<FindingId>,
 }
 
@@ -30,52 +35,84 @@ pub fn cases(candidates: Vec<Finding>, earlier: Vec<(FindingId, Finding)>) -> Ve
     all.zip(1..).map(|((earlier, finding), number)| Case { id: format!("C{number}"), finding, earlier }).collect()
 }
 
-pub fn describe(cases: &[Case]) -> String {
-    let describe = |Case { id, finding, earlier }: &Case| {
+/// The claims, after the code that they cite and that `shown` lacks: fetching it would cost the verifier a turn.
+pub fn describe(code: &Code, cases: &[Case], shown: &str) -> String {
+    let own = cases.iter().map(|case| (&case.finding.path, case.finding.lines));
+    let cited: BTreeSet<_> = cases
+        .iter()
+        .flat_map(|case| &case.finding.support.evidence)
+        .map(|(path, lines)| (path, *lines))
+        .chain(own)
+        .collect();
+    let mut text = String::new();
+    for (path, lines) in cited {
+        let Ok(Some((file, _))) = code.text(Side::Head, path) else { continue };
+        let file: Vec<&str> = text::lines(&file).collect();
+        let (start, end) = (lines.indexes().start.min(file.len()), lines.indexes().end.min(file.len()));
+        let is_shown = |index: usize| {
+            ["  ", "+ "].iter().any(|mark| {
+                [shown, &text].iter().any(|text| text.contains(&format!("\n{}{mark}{}\n", index + 1, file[index])))
+            })
+        };
+        if !(start..end).all(is_shown) && text.len() < MAX_EVIDENCE_BYTES {
+            let around = start.saturating_sub(EVIDENCE_MARGIN)..(end + EVIDENCE_MARGIN).min(file.len());
+            text += &format!("## {}, cited below\n{}\n", excerpt::quoted(path), excerpt::numbered(&file, around));
+        }
+    }
+    for Case { id, finding, earlier } in cases {
         let when = if earlier.is_some() { ", earlier" } else { "" };
-        let code = if finding.on_removed_code { "Removed code" } else { "Code" };
+        let kind = if finding.on_removed_code { "Removed code" } else { "Code" };
         let fix =
             finding.suggestion.as_deref().map(|fix| format!("Proposed fix:\n{}", quoted(fix))).unwrap_or_default();
-        format!(
-            "# Claim {id}{when}: {}:{}\n{}{}{code}:\n{}{fix}\n",
-            excerpt::quoted(&finding.path),
-            finding.lines,
-            quoted(&finding.title),
-            quoted(&finding.failure),
-            quoted(&finding.code)
-        )
-    };
-    cases.iter().map(describe).collect()
+        let (path, claim) =
+            (excerpt::quoted(&finding.path), quoted(&format!("{}\n{}", finding.title, finding.failure)));
+        text +=
+            &format!("# Claim {id}{when}: {path}:{}\n{claim}{kind}:\n{}{fix}\n", finding.lines, quoted(&finding.code));
+    }
+    text
 }
 
-/// The outcome, and how many cases had no verdict. Of two judgements on one case, the later counts.
+/// The usable verdicts in an answer, and what a repair should mend. A refutation must cite code that exists.
+pub fn read(code: &Code, cases: &[Case], answer: &Value) -> (Vec<Judgement>, Option<String>) {
+    let mut judgements = answer::judgements(answer);
+    judgements.retain(|judgement| {
+        let case = cases.iter().find(|case| case.id == judgement.id);
+        case.is_some_and(|case| judgement.ruling != Ruling::Refuted || cites_real_code(code, &case.finding, judgement))
+    });
+    let is_missing = |id: &&str| judgements.iter().all(|judgement| judgement.id != **id);
+    let missing: Vec<&str> = cases.iter().map(|case| case.id.as_str()).filter(is_missing).collect();
+    let flaw = format!(
+        "{} needs one clear verdict, and a refutation needs a path and a line quoted from it",
+        missing.join(", ")
+    );
+    (judgements, (!missing.is_empty()).then_some(flaw))
+}
+
+/// The outcome, and the cases that had no verdict. Of two judgements on one case, the later counts.
 pub fn apply(
     code: &Code,
     cases: Vec<Case>,
     judgements: &[Judgement],
+    contract: &Contract,
     settings: &ReviewSettings,
-) -> Result<(Verified, usize), SourceError> {
-    let (mut verified, mut unjudged) = (Verified::default(), 0);
-    for Case { id, mut finding, earlier } in cases {
-        let Some(judgement) = judgements.iter().rfind(|judgement| judgement.id == id) else {
-            unjudged += 1;
-            verified
-                .dropped
-                .extend(earlier.is_none().then(|| finding.dropped("withheld: the verifier gave no verdict")));
+) -> (Verified, Vec<Case>) {
+    let (mut verified, mut unjudged) = (Verified::default(), Vec::new());
+    for case in cases {
+        let Some(judgement) = judgements.iter().rfind(|judgement| judgement.id == case.id) else {
+            unjudged.push(case);
             continue;
         };
-        let ruling = match judgement.ruling {
-            Ruling::Refuted if !cites_real_code(code, &finding, judgement)? => Ruling::Unsure,
-            Ruling::Confirmed if judgement.confidence < settings.min_confidence => Ruling::Unsure,
-            ruling => ruling,
-        };
+        let mut finding = case.finding;
         finding.severity = judgement.severity.unwrap_or(finding.severity);
         finding.confidence = judgement.confidence;
+        finding.confidence = finding.agreed_confidence();
         finding.suggestion = finding.suggestion.filter(|_| judgement.fix_is_right);
-        match (earlier, ruling) {
+        let is_confirmed = judgement.ruling == Ruling::Confirmed
+            && finding.confidence >= contract.threshold(finding.severity, settings);
+        finding.support.verifiers += u8::from(is_confirmed);
+        match (case.earlier, judgement.ruling) {
             (Some(id), Ruling::Refuted) => verified.fixed.push(id),
-            (Some(id), Ruling::Confirmed) => verified.upheld.push(id),
-            (Some(_), Ruling::Unsure) => {}
+            (Some(id), _) => verified.upheld.extend(is_confirmed.then_some(id)),
             (None, Ruling::Refuted) => {
                 let reason = text::shorten(&code.masker.mask(&judgement.reason), MAX_REASON_BYTES);
                 verified.dropped.push(finding.dropped(format!("refuted: {reason}")));
@@ -83,20 +120,14 @@ pub fn apply(
             (None, _) if finding.severity < settings.floor() => {
                 verified.dropped.push(finding.dropped("below review.minSeverity"))
             }
-            (None, Ruling::Confirmed) => verified.confirmed.push(finding),
-            (None, Ruling::Unsure) => verified.unsure.push(finding),
+            (None, _) if is_confirmed => verified.confirmed.push(finding),
+            (None, _) => verified.unsure.push(finding),
         }
     }
-    Ok((verified, unjudged))
+    (verified, unjudged)
 }
 
-fn cites_real_code(code: &Code, finding: &Finding, judgement: &Judgement) -> Result<bool, SourceError> {
-    for path in [judgement.path.trim(), &finding.path] {
-        for side in [Side::Head, Side::Base] {
-            if code.text(side, path)?.is_some_and(|(text, _)| quote::locate(&judgement.quote, &text, 1).is_some()) {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
+fn cites_real_code(code: &Code, finding: &Finding, judgement: &Judgement) -> bool {
+    let holds = |side, path| matches!(code.text(side, path), Ok(Some((text, _))) if quote::locate(&judgement.quote, &text, 1).is_some());
+    [judgement.path.trim(), &finding.path].into_iter().any(|path| holds(Side::Head, path) || holds(Side::Base, path))
 }

@@ -143,7 +143,7 @@ impl Dispatch {
             repo,
             posts: pull.is_some() && !dry_run,
             pull,
-            model: if mode == Mode::Review { settings.models.review.choice()? } else { None },
+            model: if mode == Mode::Review { settings.models.all()?.into_iter().next() } else { None },
             mode,
             settings: settings.clone(),
             reuses_answers: !full,

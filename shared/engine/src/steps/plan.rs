@@ -2,21 +2,20 @@
 
 use argus_domain::host::StatusContext;
 use argus_domain::job::Job;
-use argus_domain::round::{self, Task};
 use argus_http::Freshness;
 use argus_source::{Manifest, SourceError, Wanted};
 use argus_state::{Delivery, Expect};
 use async_trait::async_trait;
 
 use super::task::{self, Finish};
-use super::{Step, dispatch, review};
+use super::{Step, dispatch};
 use crate::call::Code;
 use crate::error::{StepError, Stop};
 use crate::hosts::Hosts;
-use crate::prompts::Prompts;
-use crate::records::{BatchId, Inputs, Pull, Round, Rounds, keys, working};
+use crate::records::{Pull, Round, Rounds, keys, working};
 use crate::snapshots::{Snapshots, blocking};
-use crate::stages::{earlier, introduction, plan};
+use crate::stages::pipeline;
+use crate::stages::plan::{Planned, plan};
 
 /// Keeps a transaction within the store's size limit without spilling to blobs.
 const BATCHES_PER_WRITE: usize = 25;
@@ -37,7 +36,7 @@ impl Step for Plan {
         if self.rounds.report(&at.round).await?.is_some() {
             return Ok(Vec::new());
         }
-        Ok(task::run(&self.rounds, &at, delivery, |round| self.plan(round)).await?.jobs())
+        task::run(&self.rounds, &at, delivery, |round, _| self.plan(round)).await
     }
 }
 
@@ -48,40 +47,25 @@ impl Plan {
             None => None,
         };
         let snapshot = self.snapshots.open(round.repo_id().zip(manifest.as_ref())).await?;
-        let code = Code::new(snapshot, &self.snapshots.parsed, self.hosts.keyring.masker(round.model.as_ref()).await);
+        let code = Code::new(snapshot, &self.snapshots.parsed, self.hosts.keyring.masker(&round.settings.models).await);
         let (book, _) = self.rounds.book(&round.id.subject).await?;
         let id = round.id.clone();
-        let basis =
-            manifest.as_ref().map(|manifest| format!("{}..{}", manifest.merge_base, manifest.head)).unwrap_or_default();
-        let planned = blocking(move || {
-            let (mut coverage, mut batches) = plan::plan(&code, &round)?;
-            coverage.basis = basis;
-            earlier::carry(&code, &round, &book.ledger, &mut coverage, &mut batches)?;
-            let introduction =
-                introduction::write(&round, &code.snapshot.commit_messages(), &coverage.files, &code.masker);
-            Ok::<_, StepError>((coverage, batches, introduction))
-        });
-        let (coverage, batches, introduction) = planned.await?;
+        let Planned { inputs, coverage, batches } = blocking(move || plan(&code, &round, manifest, &book)).await?;
 
         // No job reads a batch before this task has ended, so they need not all fit in its last write.
-        let batches: Vec<_> = (1..).map(BatchId).zip(batches).collect();
+        let batches: Vec<_> = inputs.batches.iter().zip(batches).collect();
         for chunk in batches.chunks(BATCHES_PER_WRITE) {
             let writes =
-                chunk.iter().map(|(number, batch)| working(keys::batch(&id, *number), batch, Expect::Anything));
+                chunk.iter().map(|(outline, batch)| working(keys::batch(&id, outline.id), batch, Expect::Anything));
             self.rounds.records.commit(writes.collect()).await?;
         }
-        let inputs = Inputs { manifest, prompts: Prompts::built_in(), introduction };
-        let task = |(batch, _): &(BatchId, _)| {
-            let after = if *batch == BatchId::FIRST { Task::first().id } else { review::cache_is_warm() };
-            Task { id: batch.task("review"), step: round::Step::Review, after: vec![after] }
-        };
         Ok(Finish {
             results: vec![
                 working(keys::inputs(&id), &inputs, Expect::Anything),
                 working(keys::coverage(&id), &coverage, Expect::Anything),
             ],
-            adds: batches.iter().map(task).collect(),
-            problems: Vec::new(),
+            adds: pipeline::tasks(&inputs)?,
+            ..Finish::default()
         })
     }
 

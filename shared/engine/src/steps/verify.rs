@@ -1,20 +1,26 @@
-//! Tries to disprove one batch's candidates, and judges whether its earlier findings still hold.
+//! Tries to disprove what a batch's reviewers found, and judges whether its earlier findings still hold.
 
-use argus_domain::job::{Job, TaskRef};
+use argus_domain::contract::Contract;
+use argus_domain::finding::{Finding, Severity};
+use argus_domain::job::Job;
+use argus_domain::ledger;
 use argus_domain::report::Problem;
-use argus_domain::round;
+use argus_domain::round::{BatchId, Task, Work};
 use argus_domain::text::count;
 use argus_state::{Delivery, Expect};
 use async_trait::async_trait;
 
 use super::Step;
-use super::review::UNUSABLE_HINT;
-use super::task::{self, Finish};
+use super::task::{self, Finish, UNUSABLE_HINT};
 use crate::call::{Caller, Models};
 use crate::error::{StepError, Stop};
-use crate::records::{Reviewed, Round, Rounds, keys, working};
-use crate::snapshots::{Snapshots, blocking};
-use crate::stages::{answer, verdicts};
+use crate::records::{Batch, Reviewed, Round, Rounds, Verified, keys, working};
+use crate::snapshots::Snapshots;
+use crate::stages::verdicts::{self, Case};
+use crate::stages::{answer, pipeline};
+
+/// What is known of a finding that nobody has checked.
+const UNVERIFIED_CONFIDENCE: f64 = 0.5;
 
 pub struct Verify {
     pub rounds: Rounds,
@@ -28,30 +34,114 @@ impl Step for Verify {
         let Job::Verify(at) = job else {
             return Err(StepError::misrouted(&job));
         };
-        Ok(task::run(&self.rounds, &at, delivery, |round| self.verify(round, &at, delivery)).await?.jobs())
+        task::run(&self.rounds, &at, delivery, |round, task| self.work(round, task, delivery)).await
     }
 }
 
 impl Verify {
-    async fn verify(&self, round: Round, at: &TaskRef, delivery: Delivery) -> Result<Finish, Stop> {
-        let mut caller =
-            Caller::new((&self.models, &self.snapshots), &round, at, round::Step::Verify, delivery).await?;
-        let reviewed: Reviewed = self.rounds.require(&keys::reviewed(&round.id, caller.batch_id)).await?;
-        let cases = verdicts::cases(reviewed.candidates, caller.batch.earlier.clone());
-        let ids: Vec<String> = cases.iter().map(|case| case.id.clone()).collect();
-
-        let question = verdicts::describe(&cases) + &caller.inputs.prompts.verify;
-        let readings = caller.ask(&question, |text| answer::read_verdicts(text, &ids)).await?;
-        let judgements: Vec<_> = readings.into_iter().filter_map(|reading| reading.value).flatten().collect();
-        let (code, settings) = (caller.code().await?, round.settings.review.clone());
-        let (verified, unjudged) = blocking(move || verdicts::apply(&code, cases, &judgements, &settings)).await?;
-
+    async fn work(&self, round: Round, task: Task, delivery: Delivery) -> Result<Finish, Stop> {
+        if self.has_nothing_to_judge(&round, &task).await? {
+            return Ok(Finish::default());
+        }
+        let mut caller = Caller::new(&self.models, &self.snapshots, &round, &task, delivery).await?;
+        let mut adds = Vec::new();
+        let (verified, unjudged) = match task.work {
+            Work::Verify { batch, judges_earlier } => verify(&mut caller, batch, judges_earlier, &mut adds).await?,
+            _ => doubt(&mut caller).await?,
+        };
         let problem =
             Problem::new(format!("the verifier gave no verdict on {}", count(unjudged, "finding")), UNUSABLE_HINT);
         Ok(Finish {
-            results: vec![working(keys::verified(&round.id, caller.batch_id), &verified, Expect::Anything)],
-            adds: Vec::new(),
+            results: vec![working(keys::verified(&round.id, &task.id), &verified, Expect::Anything)],
+            adds,
             problems: (unjudged > 0).then_some(problem).into_iter().collect(),
+            calls: caller.calls,
         })
     }
+
+    /// Most batches are clean, and need not wait for their code to be downloaded.
+    async fn has_nothing_to_judge(&self, round: &Round, task: &Task) -> Result<bool, StepError> {
+        let Work::Verify { batch, .. } = task.work else {
+            return Ok(false);
+        };
+        for pass in &task.after {
+            if self
+                .rounds
+                .get::<Reviewed>(&keys::reviewed(&round.id, pass))
+                .await?
+                .is_some_and(|pass| !pass.candidates.is_empty())
+            {
+                return Ok(false);
+            }
+        }
+        Ok(self.rounds.require::<Batch>(&keys::batch(&round.id, batch)).await?.earlier.is_empty())
+    }
+}
+
+/// The outcome, and how many claims had no verdict.
+async fn verify(
+    caller: &mut Caller<'_>,
+    batch: BatchId,
+    judges_earlier: bool,
+    adds: &mut Vec<Task>,
+) -> Result<(Verified, usize), Stop> {
+    let (mut candidates, mut class, mut duplicates) = (Vec::new(), None, Vec::new());
+    for pass in &caller.task.after {
+        if let Some(reviewed) = caller.rounds.get::<Reviewed>(&keys::reviewed(&caller.round.id, pass)).await? {
+            candidates.extend(reviewed.candidates);
+            class = class.or(reviewed.description.class);
+        }
+    }
+    let mut candidates = ledger::distinct(candidates, &mut duplicates);
+    let mut unchecked = Vec::new();
+    if !caller.inputs.review.stages.verification {
+        unchecked.extend(candidates.drain(..).map(|finding| Finding { confidence: UNVERIFIED_CONFIDENCE, ..finding }));
+    }
+    let cases = verdicts::cases(candidates, if judges_earlier { caller.batch.earlier.clone() } else { Vec::new() });
+    let (mut verified, unjudged) = judge(caller, cases, "", &caller.inputs.contract.clone().or_class(class)).await?;
+
+    let withheld = unjudged.iter().filter(|case| case.earlier.is_none());
+    verified
+        .dropped
+        .extend(withheld.map(|case| case.finding.dropped("withheld: the verifier gave no verdict")).chain(duplicates));
+    if caller.inputs.review.voting.double_check_critical {
+        verified.for_sceptic =
+            verified.confirmed.extract_if(.., |finding| finding.severity == Severity::Critical).collect();
+        adds.extend((!verified.for_sceptic.is_empty()).then(|| pipeline::sceptic(batch, &caller.task.id)));
+    }
+    verified.confirmed.extend(unchecked);
+    Ok((verified, unjudged.len()))
+}
+
+/// A critical finding needs both verifiers. One that the second can neither confirm nor refute stays, as major.
+async fn doubt(caller: &mut Caller<'_>) -> Result<(Verified, usize), Stop> {
+    let first: Verified = caller.rounds.require(&keys::verified(&caller.round.id, &caller.task.after[0])).await?;
+    let (stance, contract) = (format!("{}\n", caller.inputs.prompts.text("sceptic")), caller.inputs.contract.clone());
+    let (mut verified, unjudged) =
+        judge(caller, verdicts::cases(first.for_sceptic, Vec::new()), &stance, &contract).await?;
+    let doubted = std::mem::take(&mut verified.unsure)
+        .into_iter()
+        .map(|finding| Finding { severity: Severity::Major, ..finding });
+    verified.confirmed.extend(doubted.chain(unjudged.iter().map(|case| case.finding.clone())));
+    Ok((verified, unjudged.len()))
+}
+
+async fn judge(
+    caller: &mut Caller<'_>,
+    cases: Vec<Case>,
+    stance: &str,
+    contract: &Contract,
+) -> Result<(Verified, Vec<Case>), Stop> {
+    if cases.is_empty() {
+        return Ok(Default::default());
+    }
+    let code = caller.code.clone();
+    let question = format!(
+        "{}{stance}{}",
+        verdicts::describe(&code, &cases, &caller.batch.text),
+        caller.inputs.prompts.text("verify")
+    );
+    let read = |text: &str| answer::read(text, "verdicts", |answer| verdicts::read(&code, &cases, answer));
+    let judgements: Vec<_> = caller.ask(&question, read).await?.into_iter().flatten().collect();
+    Ok(verdicts::apply(&code, cases, &judgements, contract, &caller.inputs.review))
 }

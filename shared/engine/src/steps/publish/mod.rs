@@ -23,7 +23,7 @@ use self::refusal::excuse;
 use super::{Step, dispatch};
 use crate::error::{Fault, StepError};
 use crate::hosts::Hosts;
-use crate::records::{Book, Budget, History, Lease, Mode, Pull, Round, Rounds, keys, lasting};
+use crate::records::{Book, History, Lease, Mode, Pull, Round, Rounds, keys, lasting};
 use crate::stages::tally::{Results, tally};
 
 /// As long as a publish function may run.
@@ -64,7 +64,7 @@ impl Publish {
         let Some(pull) = round.pull.as_ref().filter(|_| round.posts) else {
             return Ok(Vec::new());
         };
-        let door = Door::new(self.hosts.keyring.masker(round.model.as_ref()).await);
+        let door = Door::new(self.hosts.keyring.masker(&round.settings.models).await);
         let visit =
             Visit { rounds: &self.rounds, forge: self.hosts.forge(pull.request.name.host)?, door, round: &round, pull };
 
@@ -95,22 +95,17 @@ impl Publish {
         if !self.rounds.progress(&round.id).await?.is_finished() {
             return Ok(None);
         }
-        let (coverage, budget) = (keys::coverage(&round.id), keys::budget(&round.id));
-        let (ended, coverage, reviewed, verified, budget, (mut book, expect)) = tokio::try_join!(
+        let (inputs, coverage, budget) = (keys::inputs(&round.id), keys::coverage(&round.id), keys::budget(&round.id));
+        let (ended, inputs, (coverage, _), reviewed, verified, (budget, _), (mut book, expect)) = tokio::try_join!(
             self.rounds.ended(&round.id),
-            self.rounds.get(&coverage),
+            self.rounds.get(&inputs),
+            self.rounds.for_update(&coverage),
             self.rounds.results(&round.id, keys::REVIEWED),
             self.rounds.results(&round.id, keys::VERIFIED),
-            self.rounds.get::<Budget>(&budget),
+            self.rounds.for_update(&budget),
             self.rounds.book(&round.id.subject),
         )?;
-        let results = Results {
-            problems: ended.into_iter().flat_map(|(_, ended)| ended.problems).collect(),
-            coverage: coverage.unwrap_or_default(),
-            reviewed,
-            verified,
-            usage: budget.unwrap_or_default().usage,
-        };
+        let results = Results { ended, inputs, coverage, reviewed, verified, budget };
         let history = History(tally(round, results, &mut book.ledger));
         let ledger = lasting(round, keys::book(&round.id.subject), &book, expect);
         self.rounds

@@ -1,0 +1,139 @@
+//! What the team tells its reviewers. It comes from the trusted branch, so a change cannot rewrite its own rules.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use argus_domain::change::Content;
+use argus_domain::lens::front_matter;
+use argus_domain::settings::{Profile, RepositoryFile, Settings, SettingsError, globs};
+use argus_domain::{excerpt, text};
+use argus_source::{Entry, Side, SourceError};
+
+use crate::call::Code;
+use crate::error::StepError;
+use crate::prompts::{Prompts, quoted};
+
+/// In any folder, for the files under it.
+const GUIDELINE_FILES: [&str; 5] =
+    ["AGENTS.md", "CLAUDE.md", ".cursorrules", "copilot-instructions.md", ".github/copilot-instructions.md"];
+const CURSOR_RULES: &str = ".cursor/rules";
+const REPOSITORY_PROMPTS: &str = ".argus/prompts";
+/// These files are mostly about building and style, so they get room in proportion to the code under review.
+const GUIDELINE_BYTES: std::ops::RangeInclusive<usize> = 2_500..=12_000;
+
+/// The round's settings with the repository's guidance added, and a note on what was ignored.
+pub fn settings(code: &Code, operators: &Settings) -> Result<(Settings, Option<String>), StepError> {
+    let mut settings = operators.clone();
+    let Some((file, _)) = code.text(Side::Trusted, RepositoryFile::PATH)? else {
+        return Ok((settings, None));
+    };
+    let broken = |error: SettingsError| StepError::hopeless(error, "mend that file on the target branch");
+    let ignored = RepositoryFile::apply(&file, &mut settings).map_err(broken)?;
+    let note = format!("{} may not set {}; ignored", RepositoryFile::PATH, ignored.join(", "));
+    Ok((settings, (!ignored.is_empty()).then_some(note)))
+}
+
+/// Lowest first: built in, the user's own, the repository's if the operator allows them, the operator's folder.
+pub fn prompts(code: &Code, settings: &Settings) -> Result<Prompts, StepError> {
+    let mut repositorys = BTreeMap::new();
+    if settings.prompts.allow_repository {
+        for (path, text) in files_under(code, REPOSITORY_PROMPTS)? {
+            repositorys
+                .extend(path[REPOSITORY_PROMPTS.len() + 1..].strip_suffix(".md").map(|name| (name.to_owned(), text)));
+        }
+    }
+    Ok(Prompts::built_in().with(&settings.prompts.personal)?.with(&repositorys)?.with(&settings.prompts.overrides)?)
+}
+
+/// What holds for every batch.
+pub fn general(settings: &Settings) -> String {
+    let review = &settings.review;
+    let mut lines: Vec<String> = Vec::new();
+    lines.extend(match review.profile {
+        Profile::Quiet => Some("Report only major and critical defects.".to_owned()),
+        Profile::Chill => None,
+        Profile::Assertive => Some("Also report, as minor, hazards that the next likely use would trigger.".to_owned()),
+    });
+    lines.extend(
+        review
+            .language
+            .iter()
+            .map(|language| format!("Write all prose in this language: {}", text::one_line(language))),
+    );
+    lines.extend(
+        review
+            .focus
+            .iter()
+            .map(|focus| format!("Read everything, but look most closely at: {}", text::one_line(focus))),
+    );
+    lines.extend(Some(settings.guidelines.trim().to_owned()).filter(|text| !text.is_empty()));
+    if !settings.rules.is_empty() {
+        lines.push("Changed code that breaks one of these rules is a defect, of the category rule. Start its title with the id.".to_owned());
+    }
+    for rule in &settings.rules {
+        let severity = rule.severity.map(|severity| format!(" ({severity})")).unwrap_or_default();
+        lines.push(text::one_line(&format!("- {}{severity}: {}. {}", rule.id, rule.title, rule.description)));
+    }
+    if lines.is_empty() { String::new() } else { format!("\n# From the team\n{}\n", lines.join("\n")) }
+}
+
+/// The path instructions and guideline files that apply to `paths`, whose code takes `code_bytes`. The nearest come first.
+pub fn for_paths(code: &Code, settings: &Settings, paths: &[&str], code_bytes: usize) -> Result<String, StepError> {
+    let mut text = String::new();
+    for entry in &settings.path_instructions {
+        let globs = entry.globs()?;
+        if paths.iter().any(|path| globs.is_match(path)) {
+            text += &format!("# From the team, for {}\n{}\n\n", entry.path, entry.instructions.trim());
+        }
+    }
+
+    let folders: BTreeSet<&str> =
+        paths.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at]).chain([""])).collect();
+    let mut files: Vec<(String, String)> = Vec::new();
+    for folder in folders.into_iter().rev() {
+        for path in GUIDELINE_FILES.map(|name| format!("{folder}{name}")) {
+            let file = code.text(Side::Trusted, &path)?.filter(|(_, content)| *content != Content::Link);
+            files.extend(file.map(|(text, _)| (path, text)));
+        }
+        for (path, file) in files_under(code, &format!("{folder}{CURSOR_RULES}"))? {
+            files.extend(cursor_rule(&file, folder, paths).map(|text| (path, text.to_owned())));
+        }
+    }
+    let mut seen = BTreeSet::new();
+    files.retain(|(_, text)| !text.trim().is_empty() && seen.insert(text.clone()));
+    let mut room = (code_bytes / 4).clamp(*GUIDELINE_BYTES.start(), *GUIDELINE_BYTES.end());
+    for (index, (path, file)) in files.iter().enumerate() {
+        let shown = text::cut(file, room / (files.len() - index));
+        room -= shown.len();
+        let note = if shown.len() < file.len() { ", cut short" } else { "" };
+        text += &format!("# The team's conventions, from {}{note}\n{}\n", excerpt::quoted(path), quoted(shown));
+    }
+    Ok(text)
+}
+
+/// A rule's text, unless its `globs` name only other files. Cursor writes them unquoted, which is not YAML.
+fn cursor_rule<'a>(file: &'a str, folder: &str, paths: &[&str]) -> Option<&'a str> {
+    let (front, text) = front_matter(file);
+    let listed = front.lines().find_map(|line| line.strip_prefix("globs:")).unwrap_or_default();
+    let patterns: Vec<String> = listed
+        .split(',')
+        .map(|glob| glob.trim_matches([' ', '[', ']', '"', '\'']).to_owned())
+        .filter(|glob| !glob.is_empty())
+        .collect();
+    let applies = match globs("globs", &patterns) {
+        Ok(globs) if !patterns.is_empty() && !front.contains("alwaysApply: true") => paths
+            .iter()
+            .any(|path| globs.is_match(path) || path.strip_prefix(folder).is_some_and(|path| globs.is_match(path))),
+        _ => true,
+    };
+    applies.then_some(text)
+}
+
+fn files_under(code: &Code, folder: &str) -> Result<Vec<(String, String)>, SourceError> {
+    if code.snapshot.read(Side::Trusted, folder)? != Entry::Folder {
+        return Ok(Vec::new());
+    }
+    let (all, prefix) = (code.snapshot.files(Side::Trusted)?, format!("{folder}/"));
+    let read =
+        |path: &str| Ok((path.to_owned(), code.text(Side::Trusted, path)?.map(|(text, _)| text).unwrap_or_default()));
+    all.iter().map(|(path, _)| path).filter(|path| path.starts_with(&prefix)).map(read).collect()
+}
