@@ -3,10 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use argus_domain::settings::Settings;
 use clap::{Args, Subcommand};
 
-use crate::arguments::ConfigFormat;
+use crate::arguments::{ConfigFormat, DepthFlags};
 
 #[derive(Args)]
 pub struct Eval {
@@ -72,15 +71,8 @@ pub struct Run {
     pub no_verify: bool,
     #[arg(long, value_enum, default_value_t = ConfigFormat::Text)]
     pub format: ConfigFormat,
-}
-
-impl Run {
-    /// Every flag that changes how a case is reviewed takes effect here.
-    pub fn apply(&self, settings: &mut Settings) {
-        if self.no_verify {
-            settings.review.stages.verification = false;
-        }
-    }
+    #[command(flatten)]
+    pub depth: DepthFlags,
 }
 
 #[derive(Args)]

@@ -56,9 +56,13 @@ impl Judge {
     pub async fn new(run: &Run, settings: &Settings, environment: &Environment) -> Result<Self, Failure> {
         let mut judging = Settings::default();
         judging.models.review = choose(run, &settings.models.review, environment)?;
-        let choice = environment.model(&judging)?.expect("a judge has a provider");
+        let choice = environment.models(&judging)?.pop().expect("a judge has a provider");
         let origin = choice.base_url.origin().ascii_serialization();
-        let key = environment.keyring(Some(&choice))?.secrets.get(choice.key_name(), Some(&origin), false).await?;
+        let key = environment
+            .keyring(std::slice::from_ref(&choice))?
+            .secrets
+            .get(choice.key_name(), Some(&origin), false)
+            .await?;
         let model = Model::new(&choice, Arc::new(FixedSecret(key))).map_err(StepError::from)?;
         Ok(Self { choice, model })
     }

@@ -134,6 +134,8 @@ impl Reviewer<'_> {
         forget_repository(&mut command);
         command.args(["local", "--base", BASE, "--format", "json", "--full"]).current_dir(&scratch.git.folder);
         // A data folder of its own, so that nothing learned elsewhere helps, and nothing is left behind.
+        // The prompts are in those settings already, or were left out on purpose.
+        command.env_remove("ARGUS_PROMPTS_DIR").env("XDG_CONFIG_HOME", scratch.path("config"));
         command.env("ARGUS_CONFIG", config).env("ARGUS_DATA_DIR", scratch.path("data")).stdin(Stdio::null());
         let key_file = format!("{}_FILE", self.model.key_name());
         if let Some(path) = self.environment.get(&key_file) {

@@ -33,9 +33,9 @@ pub async fn run(run: &Run, environment: &Environment) -> Result<Exit, Failure> 
         return Err(Failure::usage(format!("--repos names {}, which is no folder", folder.display()), None));
     }
     Git::require()?;
-    let mut settings = environment.settings()?;
-    run.apply(&mut settings);
-    let model = environment.model(&settings)?.ok_or_else(|| {
+    let mut settings = environment.settings_with(&run.depth)?;
+    settings.review.stages.verification &= !run.no_verify;
+    let model = environment.models(&settings)?.into_iter().next().ok_or_else(|| {
         let hint = "set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENROUTER_API_KEY; or ARGUS_BASE_URL and ARGUS_MODEL";
         Failure::usage("no model is configured", Some(hint.to_owned()))
     })?;

@@ -160,7 +160,7 @@ async fn only_a_refutation_that_cites_real_code_drops_a_finding() {
     let ran = verified_with(verdicts(&[refuted("check(order)")])).await;
     assert_eq!(ran.rows("dropped", &["reason"]), ["refuted: Checked."]);
     for doubtful in
-        [refuted("invented_guard(order)"), verdict("C1", "unsure"), with(verdict("C1", "confirmed"), "confidence", 0.3)]
+        [refuted("invented_guard(order)"), verdict("C1", "unsure"), with(verdict("C1", "confirmed"), "score", 3)]
     {
         let ran = verified_with(verdicts(&[doubtful])).await;
         assert_eq!(

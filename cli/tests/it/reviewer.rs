@@ -20,7 +20,7 @@ pub fn findings(findings: &[Value]) -> Reply {
 }
 
 pub fn verdict(id: &str, verdict: &str) -> Value {
-    json!({ "id": id, "verdict": verdict, "reason": "Checked.", "path": "", "quote": "", "confidence": 0.9, "fix_is_right": true })
+    json!({ "id": id, "verdict": verdict, "reason": "Checked.", "path": "", "quote": "", "score": 9, "fix_is_right": true })
 }
 
 pub fn verdicts(verdicts: &[Value]) -> Reply {

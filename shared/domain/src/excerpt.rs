@@ -72,7 +72,7 @@ fn rows(file: &ChangedFile, old: &[&str], new: &[&str], context: &BTreeSet<u32>)
         if unchanged(&mut rows, new, done..start, context) < start {
             rows += "...\n";
         }
-        for line in &old[edit.old.start as usize..edit.old.end as usize] {
+        for line in old.iter().skip(edit.old.start as usize).take(edit.old.len()) {
             let _ = writeln!(rows, "- {line}");
         }
         for (line, number) in new[start..end].iter().zip(start + 1..) {

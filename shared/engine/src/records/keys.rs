@@ -24,6 +24,10 @@ pub fn book(subject: &Subject) -> Key {
     of_subject(subject, "ledger")
 }
 
+pub fn acted(subject: &Subject) -> Key {
+    of_subject(subject, "acted")
+}
+
 pub fn lease(subject: &Subject) -> Key {
     of_subject(subject, "lease")
 }

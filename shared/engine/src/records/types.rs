@@ -33,7 +33,7 @@ macro_rules! versions {
 }
 
 versions! {
-    Latest = 1, Round = 1, History = 1, Book = 1, Lease = 1, HeadVerdict = 1, SharedPack = 1,
+    Latest = 1, Round = 1, History = 1, Book = 1, Acted = 1, Lease = 1, HeadVerdict = 1, SharedPack = 1,
     Ended = 1, Inputs = 1, Coverage = 1, Batch = 1, Reviewed = 1, Verified = 1, Budget = 1, Answer = 1,
 }
 
@@ -111,6 +111,18 @@ pub struct Book {
 pub struct PostedSummary {
     pub id: CommentId,
     pub digest: String,
+}
+
+/// What the opt-in actions last did.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Acted {
+    /// The digest of the description's section.
+    pub section: String,
+    pub labels: Vec<String>,
+    /// An approval or a request for changes may be on the host, whatever the settings say now.
+    pub took_stance: bool,
+    /// The reviews that Argus itself withdrew.
+    pub withdrawn: Vec<String>,
 }
 
 /// Held while posting. Queues keep one server's or one stack's publishers apart, but not a CLI run beside them.

@@ -121,8 +121,7 @@ fn earned(report: &Report, settings: &ReviewSettings) -> Option<Stance> {
         RequestChangesOn::Major => Some(Severity::Major),
     };
     let is_blocker = |Entry { finding, .. }: &Entry| {
-        let is_verified =
-            settings.stages.verification || finding.support.verifiers > 0 || finding.category.is_model_free();
+        let is_verified = finding.support.verifiers > 0 || finding.category.is_model_free();
         is_verified && objects_from.is_some_and(|severity| finding.severity >= severity)
     };
     if report.open().into_iter().any(is_blocker) {
