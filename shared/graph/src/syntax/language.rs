@@ -16,6 +16,12 @@ const MINIFIED_BYTES: usize = 16 << 10;
 const MINIFIED_LINE_BYTES: usize = 500;
 /// The parser gets its text in pieces of this size, so that reading the same text again and again is noticed.
 const PIECE_BYTES: usize = 256;
+/// A file may cost this much, and one more for each byte. The costs below are in rough proportion to their time.
+const LEAST_BUDGET: usize = 20_000;
+const PIECE_COST: usize = 4;
+/// The parser reports after every hundred of its operations, which are far slower while it recovers from an error.
+const STEP_COST: usize = 25;
+const RECOVERY_COST: usize = 500;
 
 struct Entry {
     name: &'static str,
@@ -77,25 +83,30 @@ impl Language {
     }
 
     /// The budget counts steps and not time, so that a file gets the same answer on every machine.
+    ///
+    /// Tree-sitter's last step cannot be interrupted. If a file ends inside thousands of unfinished, ambiguous
+    /// constructs, that step takes time and memory in the square of their number.
     pub fn parse(self, text: &str) -> Result<Tree, Unparsed> {
         let bytes = text.as_bytes();
         let is_minified = || bytes.len() > MINIFIED_BYTES && bytes.len() > MINIFIED_LINE_BYTES * text.lines().count();
         if bytes.len() > MOST_BYTES || is_minified() {
             return Err(Unparsed::TooLarge);
         }
-        let steps_left = Cell::new(2_000 + bytes.len() / 4);
-        let step = || steps_left.replace(steps_left.get().saturating_sub(1)) > 0;
-        let mut read = |start: usize, _| match step() {
-            true => bytes.get(start..bytes.len().min(start + PIECE_BYTES)).unwrap_or_default(),
-            false => &[],
+        let budget = Cell::new(LEAST_BUDGET + bytes.len());
+        let spend = |cost| budget.replace(budget.get().saturating_sub(cost)) > cost;
+        let mut read = |start: usize, _| {
+            spend(PIECE_COST);
+            bytes.get(start..bytes.len().min(start + PIECE_BYTES)).unwrap_or_default()
         };
-        let mut progress = |_: &ParseState| if step() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+        let mut progress = |state: &ParseState| match spend(if state.has_error() { RECOVERY_COST } else { STEP_COST }) {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
+        };
 
         let mut parser = Parser::new();
         parser.set_language(&(TABLE[self.0].grammar)()).expect("the grammars fit this version of tree-sitter");
-        let tree =
-            parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
-        tree.filter(|_| steps_left.get() > 0).ok_or(Unparsed::TooSlow)
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        parser.parse_with_options(&mut read, None, Some(options)).ok_or(Unparsed::TooSlow)
     }
 
     pub(super) fn query(self) -> &'static Query {

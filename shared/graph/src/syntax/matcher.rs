@@ -4,7 +4,7 @@ use super::capture::Capture;
 use super::nodes::{Id, Nodes};
 use super::query::Pattern;
 
-/// Real code needs a tenth of this. A node with thousands of children can need the square of their number.
+/// Real code needs far fewer. A node with thousands of children can need the square of their number.
 const STEPS_PER_NODE: usize = 200;
 
 pub struct Matcher<'a> {

@@ -1,6 +1,6 @@
 //! Reads a query file.
 //!
-//! Tree-sitter's own compiler analyses the whole grammar first, which for most takes longer than a small review.
+//! Tree-sitter's own compiler analyses the whole grammar first, which takes 4 ms for Python and 170 ms for Swift.
 //! So we read a part of its notation ourselves: `(kind field: child !field)`, `(_)`, `"token"`, `[choices]`,
 //! `@capture`, `(#any-of? @word "text" ...)` and the anchor `.`, which between two children allows no token either.
 //! The files are compiled in and each is tested, so a mistake in one is a panic.

@@ -5,9 +5,13 @@ use std::path::Path;
 
 use argus_graph::syntax::{Facts, Language, facts};
 
+fn sample(file: &str) -> (Language, String) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/languages").join(file);
+    (Language::of(file).unwrap(), std::fs::read_to_string(path).unwrap())
+}
+
 fn check(name: &str, file: &str) {
-    let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/languages").join(file));
-    let (text, language) = (text.unwrap(), Language::of(file).unwrap());
+    let (language, text) = sample(file);
     let facts = facts(language, &text).unwrap();
     assert_eq!((language.name(), facts.has_errors), (name, false));
     insta::with_settings!({ snapshot_path => "languages", prepend_module_to_snapshot => false, omit_expression => true }, {
@@ -52,12 +56,16 @@ pub fn listing(text: &str, facts: &Facts) -> String {
 }
 
 macro_rules! samples {
-    ($($name:ident: $file:literal,)*) => {$(
-        #[test]
+    ($($name:ident: $file:literal,)*) => {
+        pub fn samples() -> Vec<(Language, String)> {
+            vec![$(sample($file)),*]
+        }
+
+        $(#[test]
         fn $name() {
             check(stringify!($name), $file);
-        }
-    )*};
+        })*
+    };
 }
 
 samples! {
