@@ -26,7 +26,7 @@ async fn a_finding_is_printed_with_its_source_and_its_fix() {
       |     ^^^^^^^^^^^^^^^^
       |
       = logic: Refund pays too much, for any order.
-      = support: confidence 9/10
+      = support: confidence 9/10 · found by bug-hunter · confirmed by 1 verifier
     help: suggested fix
       |
     3 -     send(order.paid)
@@ -37,7 +37,7 @@ async fn a_finding_is_printed_with_its_source_and_its_fix() {
       poetry.lock (lock file)
 
     1 blocking finding
-    Risk medium · Score 6/10
+    Risk medium · Score 6/10 · Review effort 1/5
     1 open finding
     ");
 }
@@ -239,4 +239,43 @@ async fn a_models_text_cannot_steer_the_terminal() {
     let argus = Argus::asking(&model).with("CLICOLOR_FORCE", 1);
     let printed = argus.run(shop().path(), &["local", "--base", "main"]).await.stdout;
     assert!(printed.contains("fine") && !["\u{1b}]", "\u{1b}[2J", "\r"].iter().any(|code| printed.contains(code)));
+}
+
+#[tokio::test]
+async fn a_removed_line_is_not_mistaken_for_its_twin() {
+    let (repo, steps) = (shop(), (1..=30).map(|line| format!("step({line})\n")).collect::<String>());
+    repo.git(&["checkout", "-B", "main"]);
+    repo.write("lock.py", format!("lock.release()\n{steps}lock.release()\nend()\n"));
+    repo.commit("Lock");
+    repo.git(&["checkout", "change"]);
+    repo.git(&["reset", "--hard", "main"]);
+    repo.write("lock.py", format!("lock.release()\n{steps}end()\n"));
+    repo.commit("Forget it");
+    let model =
+        ScriptedModel::start(insisting(&[with(bug("lock.py", 32, "lock.release()", "Held for ever"), "fix", "x()")]))
+            .await;
+    assert_eq!(Argus::asking(&model).local(&repo).await.rows("findings", &["start_line", "suggestion"]), ["32 | null"]);
+}
+
+#[tokio::test]
+async fn the_operator_can_name_files_whose_secrets_are_made_up() {
+    let repo = shop();
+    ["fixtures/token.txt", "deploy.py"].iter().for_each(|path| repo.write(path, made_up_token()));
+    repo.commit("Tokens");
+    let ran = Argus::new().configured("secrets: {ignorePaths: [fixtures/]}").local(&repo).await;
+    assert_eq!(ran.rows("findings", &["path"]), ["deploy.py"]);
+}
+
+#[tokio::test]
+async fn a_nul_byte_does_not_hide_a_script_and_leaving_a_skipped_folder_gets_a_file_read() {
+    let repo = shop();
+    repo.write("vendor/lib.py", "UNREAD = 1\n");
+    repo.commit("Vendor");
+    repo.git(&["branch", "-f", "main"]);
+    repo.git(&["mv", "vendor/lib.py", "lib.py"]);
+    repo.write("bin/deploy", "#!/bin/sh\nHIDDEN # \0\n");
+    repo.commit("Sneak");
+    let model = ScriptedModel::start(knowing(&[])).await;
+    assert_eq!(Argus::asking(&model).local(&repo).await.rows("files", &["status"]), ["reviewed", "reviewed"]);
+    assert!(["1+ UNREAD", "2+ HIDDEN"].iter().all(|line| model.asked()[0].text().contains(line)));
 }

@@ -2,11 +2,15 @@
 
 mod actions;
 mod bad_input;
+mod broken_callers;
+mod context;
 mod e2e;
 mod eval;
 mod gate;
+mod guidance;
 mod local;
 mod models;
+mod pipeline;
 mod posting;
 mod pushes;
 mod reviewer;

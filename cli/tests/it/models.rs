@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use argus_testkit::llama::Llama;
-use argus_testkit::model::{Asked, Gate, Reply, ScriptedModel};
+use argus_testkit::model::{Asked, Reply, ScriptedModel};
 use argus_testkit::server::free_port;
 use serde_json::{Value, json};
 
 use crate::reviewer::{bug, findings, is_verifying, judge, knowing, verdict, verdicts, with};
-use crate::world::{Argus, Ran, bulky, eventually, made_up_token, refund_bug, shop};
+use crate::world::{Argus, Ran, bulky, made_up_token, refund_bug, shop};
 
 /// Reviews the shop. The reviewer gets `replies` in turn, the last one for ever, and the verifier confirms.
 async fn answered_with(replies: Vec<Reply>) -> (Ran, Vec<Asked>) {
@@ -159,9 +159,10 @@ async fn only_a_refutation_that_cites_real_code_drops_a_finding() {
     let refuted = |quote: &str| with(verdict("C1", "refuted"), "quote", quote);
     let ran = verified_with(verdicts(&[refuted("check(order)")])).await;
     assert_eq!(ran.rows("dropped", &["reason"]), ["refuted: Checked."]);
-    for doubtful in
-        [refuted("invented_guard(order)"), verdict("C1", "unsure"), with(verdict("C1", "confirmed"), "score", 3)]
-    {
+    for invented in ["", "e", "invented_guard(order)"] {
+        assert_incomplete(&verified_with(verdicts(&[refuted(invented)])).await, &["no verdict"]);
+    }
+    for doubtful in [verdict("C1", "unsure"), with(verdict("C1", "confirmed"), "score", 3)] {
         let ran = verified_with(verdicts(&[doubtful])).await;
         assert_eq!(
             (&ran.json()["outcome"], ran.rows("unsure", &["start_line"])),
@@ -170,27 +171,6 @@ async fn only_a_refutation_that_cites_real_code_drops_a_finding() {
     }
     let ran = verified_with(verdicts(&[with(verdict("C1", "confirmed"), "fix_is_right", false)])).await;
     assert_eq!(ran.rows("findings", &["suggestion"]), ["null"]);
-}
-
-#[tokio::test]
-async fn batches_wait_for_the_first_answer_to_start_and_then_run_together() {
-    let (repo, first, rest) = (shop(), Gate::new(), Gate::new());
-    ["auth", "b", "c", "d"].iter().for_each(|name| repo.write(format!("{name}.py"), bulky(name)));
-    repo.commit("Many");
-    let gates = (first.clone(), rest.clone());
-    let model = ScriptedModel::start(move |asked| {
-        findings(&[]).held_by(if asked.text().contains("auth_1 ") { &gates.0 } else { &gates.1 })
-    })
-    .await;
-    let argus = Argus::asking(&model);
-    let (ran, ()) = tokio::join!(argus.local(&repo), async {
-        first.reached().await;
-        assert_eq!(model.asked().len(), 1);
-        first.open();
-        eventually("the other three are in flight at once", async || model.asked().len() == 4).await;
-        rest.open();
-    });
-    assert_eq!((ran.code, &ran.json()["usage"]["calls"]), (0, &json!(4)));
 }
 
 #[tokio::test]

@@ -116,3 +116,52 @@ async fn a_host_that_lags_behind_its_webhook_is_waited_for() {
     served.settle(2).await;
     assert_eq!(world.status().await, "argus failure: 1 blocking finding");
 }
+
+#[tokio::test]
+async fn moving_a_bug_or_pushing_it_back_does_not_clear_it_even_if_the_reviewer_overlooks_it() {
+    let world = World::new().await;
+    let (argus, url, first) = (world.argus(), world.open().await, head(&world.repo));
+    argus.review(&url).await;
+    world.model.set_script(knowing(&[]));
+    world.repo.write("pay.py", SOUND);
+    world.push("order.py", &format!("class Order:\n    left = 0\n{BUGGY}")).await;
+    assert_eq!(argus.review(&url).await.rows("findings", &["state", "path"]), ["open | order.py"]);
+
+    world.push("order.py", "class Order:\n    left = 1\n").await;
+    assert_eq!(argus.review(&url).await.rows("findings", &["state"]), ["fixed"]);
+    world.repo.git(&["reset", "--hard", &first]);
+    world.host.push(&world.repo, "change").await;
+    let again = argus.run(argus.home.path(), &["review", &url, "--full", "--format", "json"]).await;
+    assert_eq!(again.rows("findings", &["id", "state", "path"]), ["F1 | open | pay.py"]);
+}
+
+#[tokio::test]
+async fn a_finding_clears_when_only_a_rename_is_left_or_the_target_takes_the_bug_in() {
+    let world = World::new().await;
+    let (argus, url) = (world.argus(), world.open().await);
+    argus.review(&url).await;
+    world.repo.git(&["mv", "pay.py", "refund.py"]);
+    world.push("refund.py", SOUND).await;
+    assert_eq!(argus.review(&url).await.rows("findings", &["state"]), ["fixed"]);
+
+    let world = World::new().await;
+    let (argus, url) = (world.argus(), world.open().await);
+    argus.review(&url).await;
+    world.repo.git(&["branch", "release"]);
+    world.host.push(&world.repo, "release").await;
+    world.host.retarget(1, "release").await;
+    assert_eq!(argus.review(&url).await.rows("findings", &["state"]), ["fixed"]);
+}
+
+#[tokio::test]
+async fn a_server_outlasts_a_short_outage_of_the_model() {
+    let world = World::new().await;
+    world.model.set_script(|_| Reply::status(503, "down").retry_after(0));
+    let argus = world.argus();
+    let served = world.serve(&argus).await;
+    world.open().await;
+    eventually("the job has failed once", async || served.log().contains("A job did not finish")).await;
+    world.model.set_script(knowing(&[refund_bug()]));
+    served.settle(1).await;
+    assert_eq!(world.status().await, "argus failure: 1 blocking finding");
+}

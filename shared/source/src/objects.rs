@@ -27,8 +27,9 @@ pub fn to_sha(id: ObjectId) -> Sha {
     Sha::try_from(id.to_string()).expect("an object id prints as hex")
 }
 
+/// Git's test, except for a script: a NUL byte does not stop that from running, so it must not hide it.
 fn is_binary(bytes: &[u8]) -> bool {
-    bytes[..bytes.len().min(BINARY_TEST_BYTES)].contains(&0)
+    !bytes.starts_with(b"#!") && bytes[..bytes.len().min(BINARY_TEST_BYTES)].contains(&0)
 }
 
 /// Shared between threads, each of which reads it through its own [`Objects`].

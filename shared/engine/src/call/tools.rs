@@ -104,7 +104,7 @@ fn read(code: &Code, path: &str, arguments: &Arguments) -> Result<String, Source
     let text = match code.read(side, path)? {
         Entry::File { text, content: Content::Text | Content::LossyText } => text,
         Entry::File { text, content: Content::Link } => return Ok(format!("A symbolic link to {}", quoted(&text))),
-        Entry::File { content, .. } => return Ok(format!("Not readable as text: {content:?}.")),
+        Entry::File { .. } => return Ok("Not readable as text.".to_owned()),
         Entry::Folder => return list(code, path),
         Entry::Absent => return absent(code, path),
     };
