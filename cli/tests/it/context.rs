@@ -1,7 +1,7 @@
 //! What reaches the model beside the changed lines, at first and through tools.
 
 use argus_testkit::git::Repo;
-use argus_testkit::model::{Reply, ScriptedModel};
+use argus_testkit::model::{Asked, Reply, ScriptedModel};
 use serde_json::{Value, json};
 
 use crate::reviewer::findings;
@@ -39,13 +39,13 @@ async fn review(repo: &Repo, settings: &str) -> (String, Ran) {
 }
 
 async fn tool_results(repo: &Repo, calls: Vec<(&'static str, Value)>) -> Vec<String> {
-    let script = move |asked: &argus_testkit::model::Asked| match asked.tool_results().len() {
+    let script = move |asked: &Asked| match asked.tool_results().len() {
         0 => Reply::tool_calls(&calls),
         _ => findings(&[]),
     };
     let model = ScriptedModel::start(script).await;
     Argus::asking(&model).local(repo).await;
-    model.asked()[1].tool_results()
+    model.asked().iter().map(Asked::tool_results).find(|results| !results.is_empty()).unwrap()
 }
 
 #[tokio::test]

@@ -1,11 +1,11 @@
 //! A file's lines with what is known of them, and the choice of which to show.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use argus_domain::change::Lines;
 use argus_domain::secret::Masker;
-use argus_domain::{excerpt, text};
+use argus_domain::{excerpt, scope, text};
 use argus_source::Side;
 
 use crate::graph::Graph;
@@ -22,17 +22,23 @@ const MAX_DEPTH: usize = 8;
 /// Line numbers, from 1.
 pub type Rows = BTreeSet<u32>;
 
+#[derive(Default)]
 pub struct File {
     pub path: String,
     /// Not masked. It leaves only through [`print`].
     pub text: String,
     pub family: Option<&'static str>,
+    pub is_test_or_doc: bool,
     pub facts: Option<Arc<Facts>>,
     starts: Vec<usize>,
     /// For each line, the innermost definition.
     innermost: Vec<Option<u32>>,
     /// For each import, the files that it may mean.
     targets: Vec<Vec<String>>,
+    imported_files: HashSet<String>,
+    /// For each name that an import brings in, its index.
+    imported_names: HashMap<String, usize>,
+    words: OnceLock<HashSet<Box<str>>>,
 }
 
 impl File {
@@ -41,15 +47,8 @@ impl File {
         let ends = text.match_indices('\n').map(|(at, _)| at + 1);
         let starts = [0].into_iter().chain(ends).filter(|start| *start < text.len()).collect();
         let family = Language::of(path).map(Language::family);
-        Some(Self {
-            path: path.to_owned(),
-            text,
-            family,
-            facts: None,
-            starts,
-            innermost: Vec::new(),
-            targets: Vec::new(),
-        })
+        let is_test_or_doc = scope::is_test_or_doc(path);
+        Some(Self { path: path.to_owned(), text, family, is_test_or_doc, starts, ..Self::default() })
     }
 
     pub fn parsed(mut self, graph: &Graph, side: Side) -> Self {
@@ -61,6 +60,12 @@ impl File {
                 self.innermost[indexes.start.min(end)..end].fill(Some(index));
             }
             self.targets = facts.imports.iter().map(|import| graph.resolve(side, &self.path, import)).collect();
+            self.imported_files = self.targets.iter().flatten().cloned().collect();
+            for (index, import) in facts.imports.iter().enumerate() {
+                let name = import.alias.as_deref().or(import.name.as_deref());
+                let local = name.or_else(|| words(file_name(&import.module)).last());
+                self.imported_names.extend(local.map(|local| (local.to_owned(), index)));
+            }
             self.facts = Some(facts);
         }
         self
@@ -91,15 +96,18 @@ impl File {
     }
 
     pub fn imports_file(&self, path: &str) -> bool {
-        self.targets.iter().flatten().any(|target| target == path)
+        self.imported_files.contains(path)
     }
 
-    /// The import that gives this file the name `local`.
-    pub fn import_of(&self, local: &str) -> Option<(&Import, &[String])> {
-        self.imports().find(|(import, _)| {
-            let name = import.alias.as_deref().or(import.name.as_deref());
-            name.or_else(|| words(file_name(&import.module)).last()) == Some(local)
-        })
+    /// The files that the name `local` may be imported from: none if it is from outside the repository, and `None`
+    /// if it is not imported.
+    pub fn source_of(&self, local: &str) -> Option<&[String]> {
+        self.imported_names.get(local).map(|index| self.targets[*index].as_slice())
+    }
+
+    pub fn holds(&self, word: &str) -> bool {
+        let all = || words(&self.text).collect::<HashSet<_>>().into_iter().map(Box::from).collect();
+        self.words.get_or_init(all).contains(word)
     }
 
     /// The definitions around a line, innermost first.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use argus_domain::excerpt::quoted;
 use argus_domain::scope;
+use argus_domain::text::count;
 use argus_source::{BlobId, Mention, Side, Snapshot, SourceError};
 
 use crate::resolve::Paths;
@@ -89,7 +90,11 @@ impl Graph {
         let new: Vec<String> = names.iter().filter(is_new).cloned().collect::<BTreeSet<_>>().into_iter().collect();
         if !new.is_empty() {
             let mut holders = vec![Holders::new(); new.len()];
-            for file in self.snapshot.mentions(&new, |path| !scope::is_bulk(path))?.files {
+            let found = self.snapshot.mentions(&new, |path| !scope::is_bulk(path))?;
+            if found.unsearched > 0 {
+                self.note(format!("{} could not be searched: over 1 MiB, or missing", count(found.unsearched, "file")));
+            }
+            for file in found.files {
                 let path: Arc<str> = file.path.into();
                 file.names.iter().for_each(|&(name, count)| holders[name].push((path.clone(), file.blob, count)));
             }

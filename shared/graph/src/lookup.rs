@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::file::{File, Rows};
 use crate::graph::Graph;
 use crate::syntax::{Definition, Kind, Language};
-use crate::words::{positions, seems_to_define, words};
+use crate::words::{defined, positions, words};
 
 const MAX_FILES_READ: usize = 400;
 const MAX_FILES_PARSED: usize = 30;
@@ -37,10 +37,11 @@ impl Lookup<'_> {
         let holders = self.holders(name)?;
         let read = |mention: &Mention| File::read(self.graph, Side::Head, &mention.path);
         let mut files: Vec<File> = holders[..holders.len().min(MAX_FILES_READ)].par_iter().filter_map(read).collect();
+        let seems_to_define =
+            |file: &File| file.lines().any(|(_, line)| line.contains(name) && defined(line) == Some(name));
         let lacks_owner = |file: &File| owner.is_some_and(|owner| positions(&file.text, owner).next().is_none());
-        files.sort_by_cached_key(|file| (!seems_to_define(&file.text, name), lacks_owner(file)));
-        let mut is_cut = holders.len() > MAX_FILES_READ
-            || files.get(MAX_FILES_PARSED).is_some_and(|file| seems_to_define(&file.text, name));
+        files.sort_by_cached_key(|file| (!seems_to_define(file), lacks_owner(file)));
+        let mut is_cut = holders.len() > MAX_FILES_READ || files.get(MAX_FILES_PARSED).is_some_and(seems_to_define);
         files.truncate(MAX_FILES_PARSED);
         let files: Vec<File> = files.into_par_iter().map(|file| file.parsed(self.graph, Side::Head)).collect();
 

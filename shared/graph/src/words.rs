@@ -21,6 +21,7 @@ const DEFINING_WORDS: [&str; 19] = [
     "val",
     "var",
 ];
+const JOINERS: [char; 3] = ['-', '.', ':'];
 const CALLING_WORDS: [&str; 7] = ["await", "if", "new", "return", "throw", "while", "yield"];
 
 fn is_word_part(character: char) -> bool {
@@ -29,6 +30,12 @@ fn is_word_part(character: char) -> bool {
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character| !is_word_part(character)).filter(|word| !word.is_empty())
+}
+
+/// Words that are joined by dashes, dots or colons, as in the keys of a settings file.
+pub fn phrases(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|character| !is_word_part(character) && !JOINERS.contains(&character));
+    runs.map(|run| run.trim_matches(JOINERS)).filter(|run| run.contains(JOINERS))
 }
 
 /// Where `word` stands by itself in `text`.
@@ -61,17 +68,38 @@ pub fn indentation(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 
-/// A guess, for choosing which files to parse and for files with no grammar.
-pub fn seems_to_define(text: &str, name: &str) -> bool {
-    positions(text, name).take(200).any(|at| {
-        let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-        let (before, after) = (text[start..at].trim(), text[at + name.len()..].lines().next().unwrap_or("").trim());
-        let previous = words(before).last().unwrap_or_default();
-        let is_plain = !before.contains(['=', '(', '.']) && !CALLING_WORDS.contains(&previous);
-        let opens_body = after.ends_with(['{', '(', ',']) || !before.is_empty();
-        let is_function = after.starts_with(['(', '<']) && (before.starts_with("func ") || is_plain && opens_body);
-        let is_value = is_plain && (after.starts_with("= ") || after.starts_with(": ") || after == ";");
-        !is_comment(before)
-            && (DEFINING_WORDS.contains(&previous) && before.ends_with(previous) || is_function || is_value)
-    })
+/// The name that a line seems to define. A guess, for choosing which files to parse.
+pub fn defined(line: &str) -> Option<&str> {
+    let line = line.trim();
+    // A Go method's receiver stands before its name.
+    let line = line.strip_prefix("func (").and_then(|rest| rest.split_once(')')).map_or(line, |(_, rest)| rest);
+    let line = line.trim_start_matches("pub(crate)").trim_start_matches("pub(super)");
+    let (head, rest) = line.split_at(line.find(['(', '=', ':', '{', ';', '.', '"', ',']).unwrap_or(line.len()));
+    if is_comment(line) || words(head).next().is_none_or(|first| CALLING_WORDS.contains(&first)) {
+        return None;
+    }
+    let is_keyword = |word: &&str| DEFINING_WORDS.contains(word);
+    let is_declared = words(head).nth(1).is_some();
+    match rest.chars().next() {
+        Some('(') if !is_declared && !rest.ends_with(['{', '(']) => None,
+        Some('.' | '"' | ',') if !words(head).any(|word| is_keyword(&word)) => None,
+        _ if words(head).any(|word| word == "static") => words(head).last(),
+        _ => words(head).skip_while(|word| !is_keyword(word)).find(|word| !is_keyword(word)).or(words(head).last()),
+    }
+}
+
+/// The variables and fields that a line assigns.
+pub fn assigned(line: &str) -> impl Iterator<Item = &str> {
+    let target = [" = ", " := ", " += ", " -= "].iter().find_map(|sign| Some(line.split_once(sign)?.0));
+    let names = target
+        .into_iter()
+        .flat_map(|target| target.split(','))
+        .filter_map(|part| words(part.split([':', '[']).next()?).last());
+    names.filter(|name| name.len() > 1)
+}
+
+/// Whether a variable is named after a type or a module, as `pdf_reader` is after `FastPdfReader`.
+pub fn is_named_after(variable: &str, name: &str) -> bool {
+    let plain = |text: &str| text.replace(['_', '-'], "").to_ascii_lowercase();
+    variable.len() >= 4 && variable != "self" && plain(name).ends_with(&plain(variable))
 }

@@ -1,10 +1,10 @@
 //! How likely a name in one place means a definition in another. There are no types to go by, so this weighs
 //! imports, packages and owners.
 
-use crate::file::File;
+use crate::file::{File, is_function};
 use crate::resolve::{file_name, folder, shared_folders};
 use crate::syntax::{Definition, Language, Reference};
-use crate::words::{is_compound, positions};
+use crate::words::{is_compound, is_named_after};
 
 /// From here up, a use counts as depending on the definition.
 pub const LIKELY: f32 = 0.5;
@@ -12,14 +12,14 @@ pub const LIKELY: f32 = 0.5;
 /// From 0 to 1.
 pub fn binding(user: &File, reference: &Reference, definer: &File, definition: &Definition) -> f32 {
     let is_same_file = user.path == definer.path;
-    let is_local = definition.parent.is_some_and(|parent| crate::file::is_function(&definer.definitions()[parent]))
+    let is_local = definition.parent.is_some_and(|parent| is_function(&definer.definitions()[parent]))
         && definition.owner.is_none();
     if user.family != definer.family || is_local && !is_same_file {
         return 0.0;
     }
     let is_visible = is_same_file || shares_package(&user.path, &definer.path);
     let guess = if is_compound(&definition.name) { 0.5 } else { 0.15 };
-    let through = |local: &str| user.import_of(local).map(|(_, targets)| reaches(targets, &definer.path, guess));
+    let through = |local: &str| user.source_of(local).map(|targets| reaches(targets, &definer.path, guess));
     let inherits = |owner: &str| user.supertypes_at(reference.line).any(|supertype| supertype == owner);
     match (reference.qualifier.as_deref(), definition.owner.as_deref()) {
         (None, None) if is_same_file => 1.0,
@@ -43,8 +43,9 @@ pub fn binding(user: &File, reference: &Reference, definer: &File, definition: &
             true => 0.8,
             false => guess * 0.6,
         }),
-        (Some(qualifier), Some(_)) if user.import_of(qualifier).is_some_and(|(_, targets)| targets.is_empty()) => 0.05,
-        (Some(_), Some(owner)) if positions(&user.text, owner).next().is_some() => guess + 0.45,
+        (Some(qualifier), Some(_)) if user.source_of(qualifier).is_some_and(<[_]>::is_empty) => 0.05,
+        (Some(qualifier), Some(owner)) if is_named_after(qualifier, owner) => guess + 0.5,
+        (Some(_), Some(owner)) if user.holds(owner) => guess + 0.45,
         (Some(_), Some(_)) if is_visible || user.imports_file(&definer.path) => guess + 0.2,
         (Some(_), Some(_)) => guess,
     }

@@ -6,17 +6,19 @@ use argus_domain::change::Lines;
 use argus_domain::scope;
 use argus_source::Side;
 
-use super::binding::{binding, closeness};
+use super::binding::{binding, closeness, module_name};
+use super::clues::{Clue, Question, is_shared};
 use super::nearby::Scan;
-use super::origin::{Clue, Origin, Question};
+use super::origin::Origin;
 use crate::file::{File, is_function, is_value, length};
 use crate::syntax::{Definition, Kind, Reference, Usage};
-use crate::words::{is_comment, is_compound, keys, words};
+use crate::words::{is_comment, is_compound, is_named_after, keys, phrases, words};
 
 const MAX_SITES_OF_A_NAME_IN_A_FILE: usize = 60;
 /// More answers to one question say little that the first ones do not.
 const MAX_ANSWERS: usize = 8;
-const MIN_SCORE: f32 = 0.03;
+const MIN_SCORE: f32 = 0.08;
+const MIN_SHARED_WEIGHT: f32 = 0.12;
 /// Places that are not in one short function belong together if they are in the same stretch of this many lines.
 const STRETCH_LINES: u32 = 24;
 const LONG_FUNCTION_LINES: u32 = 80;
@@ -81,11 +83,7 @@ impl<'a> Sites<'a> {
     pub fn new(files: &'a [&'a File], origins: &'a [Origin]) -> Self {
         let names = origins.iter().flat_map(|origin| &origin.clues).map(|clue| clue.name.as_str());
         let mut by_name: HashMap<&str, Vec<(usize, Site)>> = names.map(|name| (name, Vec::new())).collect();
-        // A deleted file is at hand only to ask questions.
-        let is_deleted = |index: usize| origins.get(index).is_some_and(|origin| origin.change.after.is_none());
-        for (index, file) in
-            files.iter().enumerate().filter(|(index, file)| !is_deleted(*index) && !scope::is_prose(&file.path))
-        {
+        for (index, file) in present(files, origins) {
             let mut add = |name: &str, site| {
                 if let Some(sites) = by_name.get_mut(name)
                     && sites
@@ -106,7 +104,7 @@ impl<'a> Sites<'a> {
             for (number, line) in file.lines().filter(|(_, line)| !is_comment(line)) {
                 match file.facts {
                     Some(_) => keys(line).for_each(|key| add(key, Site::Text(number))),
-                    None => words(line).chain(keys(line)).for_each(|word| add(word, Site::Text(number))),
+                    None => words(line).chain(phrases(line)).for_each(|word| add(word, Site::Text(number))),
                 }
             }
         }
@@ -120,7 +118,13 @@ impl<'a> Sites<'a> {
     pub fn answer(&self, origin: &Origin, clue: &Clue, scan: &Scan) -> Vec<Lead> {
         let rarity = scan.rarity(&clue.name);
         let mut by_role: BTreeMap<&str, Vec<Lead>> = BTreeMap::new();
-        for (index, file, site) in self.of(&clue.name) {
+        // A common name has thousands of sites, and few of them can matter.
+        let can_matter = |(_, file, site): &(usize, &File, Site)| match clue.question {
+            Question::Meaning(..) => matches!(site, Site::Definition(_)),
+            Question::Users(..) | Question::Listing(_) => true,
+            _ => clue.weight * rarity >= MIN_SHARED_WEIGHT || std::ptr::eq(*file, &origin.file),
+        };
+        for (index, file, site) in self.of(&clue.name).filter(can_matter) {
             let is_shown = file.path == origin.file.path && origin.shown.contains(&site.line());
             let is_meaning = matches!(clue.question, Question::Meaning(..));
             let Some((fit, role)) = fit(origin, clue, rarity, file, site).filter(|_| is_meaning || !is_shown) else {
@@ -168,8 +172,14 @@ impl<'a> Sites<'a> {
     }
 }
 
+/// The files that can hold an answer, with their indexes. A deleted file is at hand only to ask questions.
+pub fn present<'a>(files: &[&'a File], origins: &[Origin]) -> impl Iterator<Item = (usize, &'a File)> {
+    let is_deleted = |index: usize| origins.get(index).is_some_and(|origin| origin.change.after.is_none());
+    files.iter().copied().enumerate().filter(move |(index, file)| !is_deleted(*index) && !scope::is_prose(&file.path))
+}
+
 pub fn is_test(file: &File, line: u32) -> bool {
-    scope::is_test_or_doc(&file.path)
+    file.is_test_or_doc
         || file.enclosing(line).any(|around| around.kind == Kind::Module && around.name.starts_with("test"))
 }
 
@@ -180,8 +190,12 @@ fn fit(origin: &Origin, clue: &Clue, rarity: f32, file: &File, site: Site) -> Op
     Some(match (&clue.question, site) {
         (Question::Meaning(reference, side), Site::Definition(definition)) if definition.kind != Kind::Module => {
             let sure = binding(origin.side(*side), reference, file, definition);
-            let role = if *side == Side::Base { "the old code used" } else { "defines" };
-            (sure * sure.max(rarity) * (0.6 + 0.4 * rarity), role)
+            // A helper that is used everywhere holds fewer surprises, unless the change stops using it.
+            let (news, role) = match side {
+                Side::Base => (1.0, "the old code used"),
+                _ => (0.25 + 0.75 * rarity.sqrt(), "defines"),
+            };
+            (sure * sure.max(rarity) * news, role)
         }
         (Question::Users(definition, side), Site::Reference(reference)) => {
             let sure = binding(file, reference, origin.side(*side), definition);
@@ -193,23 +207,17 @@ fn fit(origin: &Origin, clue: &Clue, rarity: f32, file: &File, site: Site) -> Op
             let are_related = are_related((origin.side(*side), changed), (file, other));
             (if are_related { 0.9 * rarity.sqrt() } else { 0.6 * rarity * near }, "also implements")
         }
+        // Tests often live in a tree of their own.
+        (Question::Users(..), Site::Text(line)) if is_kin && is_test(file, line) => (rarity, "mentions"),
         (Question::Users(..), Site::Text(_)) if is_kin || file.family.is_none() => (0.7 * rarity * near, "mentions"),
         (Question::Sharers(own, side), Site::Reference(other)) if is_kin => {
-            let is_own = |file: &'_ File, reference: &Reference| {
-                matches!(reference.qualifier.as_deref(), None | Some("self")) && file.path == origin.side(*side).path
-            };
-            let is_same = is_own(origin.side(*side), own)
-                && is_own(file, other)
-                && origin.side(*side).owner_at(own.line) == file.owner_at(other.line);
             let matters = match (own.usage, other.usage) {
                 (Usage::Call, Usage::Call) | (Usage::Write, _) | (_, Usage::Write) => 1.0,
                 _ => 0.5,
             };
-            (matters * if is_same { rarity.max(0.8) } else { rarity * near }, verb(other))
+            (matters * sameness((origin.side(*side), own), (file, other), rarity * near)?, verb(other))
         }
-        (Question::Sharers(own, _), Site::Text(_))
-            if own.usage != Usage::Call && !scope::is_test_or_doc(&file.path) =>
-        {
+        (Question::Sharers(own, _), Site::Text(_)) if own.usage != Usage::Call && !file.is_test_or_doc => {
             (0.5 * rarity * near, "mentions")
         }
         (Question::Text, Site::Text(_)) => (rarity * near, "shares"),
@@ -223,6 +231,24 @@ fn fit(origin: &Origin, clue: &Clue, rarity: f32, file: &File, site: Site) -> Op
         }
         _ => return None,
     })
+}
+
+/// How likely two uses of a name mean one thing. `by_chance` is all that the name and the paths tell.
+fn sameness((from, own): (&File, &Reference), (file, other): (&File, &Reference), by_chance: f32) -> Option<f32> {
+    let is_inner = |reference: &Reference| matches!(reference.qualifier.as_deref(), None | Some("self"));
+    let owner = file.owner_at(other.line);
+    let is_receiver = |qualifier: &String| {
+        is_named_after(qualifier, module_name(&file.path))
+            || owner.is_some_and(|owner| is_named_after(qualifier, owner))
+    };
+    match () {
+        () if own.qualifier.is_some() && !is_shared(file, other) => None,
+        () if is_inner(own) && is_inner(other) && from.path == file.path => {
+            Some(if from.owner_at(own.line) == owner { by_chance.max(0.8) } else { by_chance * 0.7 })
+        }
+        () if is_inner(other) && own.qualifier.as_ref().is_some_and(is_receiver) => Some(by_chance.max(0.9)),
+        () => Some(by_chance),
+    }
 }
 
 fn verb(reference: &Reference) -> &'static str {

@@ -2,6 +2,8 @@
 //! of the changed files.
 
 mod binding;
+mod clues;
+mod flow;
 mod leads;
 mod nearby;
 mod origin;
@@ -39,8 +41,9 @@ const MAX_FIXES: usize = 2;
 const MAX_DOUBTFUL_PLACES: usize = 5;
 const MAX_NAMED_DEPENDENTS: usize = 20;
 /// What a small change's excerpts and pack may take together.
-const SMALL_PROMPT_BYTES: usize = 14_000;
-const BYTES_PER_CHANGED_LINE: usize = 120;
+const SMALL_PROMPT_BYTES: usize = 13_000;
+const LEAST_PACK_BYTES: usize = 3_000;
+const BYTES_PER_CHANGED_LINE: usize = 90;
 
 const TITLE: &str = "# Related code, as it is after the change\n";
 
@@ -54,6 +57,8 @@ pub struct Impact {
     dependents: Vec<Dependents>,
     fixes: Vec<Vec<PastChange>>,
     links: Vec<Link>,
+    /// Whether unchanged files may be shown.
+    is_related: bool,
 }
 
 /// The changed lines of `user` hold a name whose definition changed in `definer`.
@@ -118,12 +123,12 @@ impl Impact {
             let further: Vec<Lead> = leads.iter().flat_map(|lead| surroundings::second_hop(lead, &files)).collect();
             leads.extend(further);
         });
-        Ok(Self { links: links(&origins, &scan), origins, others, leads, dependents: dependents?, fixes })
+        Ok(Self { links: links(&origins, &scan), origins, others, leads, dependents: dependents?, fixes, is_related })
     }
 
     /// Puts the calls that may no longer fit a definition in `changed_path` first in that file's pack.
     pub fn doubt(&mut self, graph: &Graph, scope: &Scope, changed_path: &str, why: &str, places: &[(String, u32)]) {
-        let Some(origin) = self.indexes(&[changed_path]).next() else {
+        let Some(origin) = self.indexes(&[changed_path]).next().filter(|_| self.is_related) else {
             return;
         };
         for (path, line) in places.iter().take(MAX_DOUBTFUL_PLACES) {
@@ -157,7 +162,7 @@ impl Impact {
         let weighed =
             |origin: &Origin| code_lines(origin) * if scope::risk(&origin.change.path) > 1 { 3 } else { 2 } / 2;
         let lines: usize = self.indexes(paths).map(|index| weighed(&self.origins[index])).sum();
-        SMALL_PROMPT_BYTES.saturating_sub(excerpt_bytes).max(lines * BYTES_PER_CHANGED_LINE)
+        SMALL_PROMPT_BYTES.saturating_sub(excerpt_bytes).max(LEAST_PACK_BYTES + lines * BYTES_PER_CHANGED_LINE)
     }
 
     /// The code that a reviewer of `paths` needs beside their excerpts, masked and in at most `max_bytes`. Empty if
@@ -233,7 +238,7 @@ fn imported_by_leads(graph: &Graph, scope: &Scope, leads: &[Vec<Lead>], files: &
         let file = files[lead.file];
         let named =
             surroundings::followed(lead, file).into_iter().flat_map(|lines| surroundings::references(file, lines));
-        named.filter_map(|reference| file.import_of(&reference.name)?.1.first())
+        named.filter_map(|reference| file.source_of(&reference.name)?.first())
     });
     let paths: Vec<&String> = targets.filter(|path| seen.insert(path)).take(MAX_SECOND_HOP_FILES).collect();
     let read = |path: &String| {

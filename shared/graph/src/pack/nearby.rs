@@ -7,17 +7,18 @@ use argus_source::{Mention, Side, SourceError};
 use rayon::prelude::*;
 
 use super::binding::{closeness, module_name, shares_package};
-use super::origin::{Clue, Origin, Question};
+use super::clues::{Clue, Question};
+use super::origin::Origin;
 use crate::file::File;
 use crate::graph::Graph;
-use crate::syntax::Language;
-use crate::words::{is_compound, seems_to_define};
+use crate::syntax::{Language, Reference};
+use crate::words::{defined, is_compound, is_named_after};
 
 const MAX_NAMES: usize = 1500;
 /// A name in this many files is half as telling as one in a single file.
 const COMMON_FILES: f32 = 9.0;
 /// Past this, a changed definition's users are only sampled, and a note says so.
-pub const MANY_REFERENCES: u32 = 1000;
+const MANY_REFERENCES: u32 = 1000;
 const MAX_FILE_BYTES: usize = 512 << 10;
 const MIN_PROMISE: f32 = 0.1;
 
@@ -98,7 +99,7 @@ impl Scan {
         let mut read: Vec<(f32, File)> = listed.into_par_iter().filter_map(read).collect();
         let worth = |(promise, file): &(f32, File)| promise / (file.text.len() as f32 + 10_000.0).sqrt();
         read.sort_by(|one, other| worth(other).total_cmp(&worth(one)));
-        let is_parsed = |file: &File| file.family.is_some() && !scope::is_test_or_doc(&file.path);
+        let is_parsed = |file: &File| file.family.is_some() && !file.is_test_or_doc;
         read.retain(|(promise, file)| {
             let left = bytes_left.checked_sub(if is_parsed(file) { file.text.len() } else { file.text.len() / 10 });
             left.filter(|_| *promise >= MIN_PROMISE).inspect(|left| bytes_left = *left).is_some()
@@ -110,10 +111,15 @@ impl Scan {
     /// How well a file may answer the clues: by the names in it, or better by its `text`.
     fn promise(&self, file: &Mention, text: Option<&str>, asked: &HashMap<&str, Vec<(&Origin, &Clue)>>) -> f32 {
         let (family, is_test) = (Language::of(&file.path).map(Language::family), scope::is_test_or_doc(&file.path));
-        let holds = |word: &str| file.names.iter().any(|(name, _)| self.names[*name] == word);
+        let defined: Option<HashSet<&str>> = text.map(|text| text.lines().filter_map(defined).collect());
+        let held: HashSet<&str> = file.names.iter().map(|(name, _)| self.names[*name].as_str()).collect();
+        let holds = |word: &str| held.contains(word);
+        let is_receiver = |reference: &Reference| {
+            reference.qualifier.as_ref().is_some_and(|qualifier| is_named_after(qualifier, module_name(&file.path)))
+        };
         let mut scores: Vec<f32> = Vec::new();
         for name in file.names.iter().map(|(name, _)| self.names[*name].as_str()) {
-            let (rarity, defines) = (self.rarity(name), text.map(|text| seems_to_define(text, name)));
+            let (rarity, defines) = (self.rarity(name), defined.as_ref().map(|names| names.contains(name)));
             let score = |(origin, clue): &(&Origin, &Clue)| {
                 let near = closeness(&origin.file, &file.path);
                 let is_tied = || origin.file.imports_file(&file.path) || shares_package(&origin.file.path, &file.path);
@@ -128,10 +134,15 @@ impl Scan {
                         _ if is_test => 0.0,
                         (Question::Meaning(..), Some(false)) => 0.0,
                         (Question::Meaning(..), _) if family.is_none() => 0.0,
-                        (Question::Meaning(..), _) if module_name(&file.path) == name => 1.0,
+                        (Question::Meaning(reference, _), _)
+                            if module_name(&file.path) == name || is_receiver(reference) =>
+                        {
+                            1.0
+                        }
                         (Question::Meaning(..), _) if is_tied() => rarity.sqrt().max(0.5),
                         (Question::Meaning(..), Some(true)) => rarity.sqrt() * near,
                         (Question::Meaning(..), None) => rarity * near,
+                        (Question::Sharers(reference, _), _) if is_receiver(reference) => 1.0,
                         (Question::Sharers(..), _) => 0.6 * rarity * near,
                     }
             };

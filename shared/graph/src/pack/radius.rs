@@ -6,9 +6,10 @@ use argus_domain::scope::{self, Scope};
 use argus_source::{Mention, SourceError};
 
 use super::binding::{LIKELY, binding, module_name, shares_package};
+use super::clues::Question;
 use super::leads::{Site, Sites, is_test};
 use super::nearby::Scan;
-use super::origin::{Origin, Question};
+use super::origin::Origin;
 use crate::file::File;
 use crate::graph::Graph;
 use crate::syntax::{Definition, Language};
@@ -106,19 +107,23 @@ impl<'a> Holders<'a> {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// A parsed file must have a use that resolves. Any other must hold the name and be able to see the definition.
+    /// A file must hold the name and be able to see the definition. If it was parsed, a use in it must resolve too.
     fn depending_on(&self, definitions: &[Defined]) -> BTreeSet<String> {
         let mut found = BTreeSet::new();
         for &(definer, definition) in definitions {
-            let depends = |path: &str| match self.parsed.get(path).and_then(|file| Some((file, file.facts.as_ref()?))) {
-                Some((file, facts)) => facts.references.iter().any(|reference| {
-                    reference.name == definition.name && binding(file, reference, definer, definition) >= LIKELY
-                }),
-                None => {
-                    Language::of(path).map(Language::family) == definer.family
-                        && (self.of(anchor((definer, definition))).binary_search(&path).is_ok()
-                            || is_compound(&definition.name) && shares_package(path, &definer.path))
-                }
+            let resolves = |file: &&File| {
+                let mut references = file.facts.iter().flat_map(|facts| &facts.references);
+                references
+                    .any(|found| found.name == definition.name && binding(file, found, definer, definition) >= LIKELY)
+            };
+            let anchored = self.of(anchor((definer, definition)));
+            let depends = |path: &str| {
+                let parsed = self.parsed.get(path);
+                let is_telling =
+                    is_compound(&definition.name) && (parsed.is_some() || shares_package(path, &definer.path));
+                (is_telling || anchored.binary_search(&path).is_ok())
+                    && Language::of(path).map(Language::family) == definer.family
+                    && parsed.is_none_or(resolves)
             };
             for path in self.of(&definition.name) {
                 if *path != definer.path && !found.contains(*path) && depends(path) {

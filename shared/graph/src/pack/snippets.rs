@@ -98,7 +98,12 @@ fn snippet(files: &[&File], mut leads: Vec<&Lead>, taken: &HashMap<usize, Rows>)
     let shown = leads.iter().filter(|lead| lead.score >= 0.4 * best.score).take(MAX_LEADS);
     let mut rows: Rows = shown.flat_map(|lead| rows(file, lead)).collect();
     rows.retain(|row| !taken.get(&best.file).is_some_and(|taken| taken.contains(row)));
-    let why: Vec<&str> = reasons.iter().take(MAX_REASONS).map(|lead| lead.why.as_str()).collect();
+    let why: Vec<&str> = reasons
+        .iter()
+        .take_while(|lead| lead.score >= 0.7 * best.score)
+        .take(MAX_REASONS)
+        .map(|lead| lead.why.as_str())
+        .collect();
     Some(Snippet {
         file: best.file,
         heading: format!("## {} ({})\n", quoted(&file.path), why.join(", ")),

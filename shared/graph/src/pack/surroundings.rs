@@ -7,7 +7,7 @@ use argus_domain::change::Lines;
 use argus_source::Side;
 
 use super::binding::binding;
-use super::leads::{Extent, Lead, is_test, unit};
+use super::leads::{Extent, Lead, is_test, present, unit};
 use super::origin::{Origin, WINDOW_MARGIN};
 use crate::file::{File, is_function, length};
 use crate::syntax::Usage;
@@ -64,7 +64,7 @@ impl<'a> Twins<'a> {
     pub fn new(files: &[&'a File], origins: &'a [Origin]) -> Self {
         let mut places: HashMap<&str, Vec<(usize, u32)>> =
             origins.iter().flat_map(telling_lines).map(|(line, _)| (line, Vec::new())).collect();
-        for (index, file) in files.iter().enumerate() {
+        for (index, file) in present(files, origins) {
             for (number, line) in file.lines() {
                 places.get_mut(line.trim()).into_iter().for_each(|places| places.push((index, number)));
             }
