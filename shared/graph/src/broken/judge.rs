@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use argus_domain::scope;
+
 use super::dialect::Dialect;
 use super::evaluate::Evaluator;
 use super::module::{EXPORTS, Expression, Module, Need, Use};
@@ -23,8 +25,9 @@ pub struct Judge<'a> {
     suspects: &'a BTreeMap<Key, Suspect>,
     before: Evaluator<'a>,
     after: Evaluator<'a>,
-    /// Of all the files that are examined.
+    /// Of all the files that are examined, and of those that are not tests. What a test patches excuses only tests.
     dynamic_names: HashSet<&'a str>,
+    dynamic_outside_tests: HashSet<&'a str>,
     subclasses: Vec<Members>,
     declared_names: HashSet<&'a str>,
     /// The suspects that are members, by name.
@@ -41,13 +44,19 @@ impl<'a> Judge<'a> {
             let derived = (EXPORTS + 1..module.scopes.len()).filter(|scope| !module.scopes[*scope].bases.is_empty());
             derived.map(|scope| Members { module: module.clone(), scope })
         });
+        let dynamic = |module: &'a Arc<Module>| module.dynamic_names.iter().map(|name| &**name);
         let declared = modules.iter().flat_map(|module| module.declarations());
         let members = suspects.iter().filter(|(_, suspect)| suspect.owner.is_some());
         Self {
             suspects,
             before,
             after,
-            dynamic_names: modules.iter().flat_map(|module| &module.dynamic_names).map(|name| &**name).collect(),
+            dynamic_names: modules.iter().flat_map(dynamic).collect(),
+            dynamic_outside_tests: modules
+                .iter()
+                .filter(|module| !scope::is_test_or_doc(&module.path))
+                .flat_map(dynamic)
+                .collect(),
             subclasses: subclasses.collect(),
             declared_names: declared.filter_map(|(_, name, _)| name.rsplit('.').next()).collect(),
             members: members.map(|(key, suspect)| (suspect.name.as_str(), (key, suspect))).collect(),
@@ -73,12 +82,16 @@ impl<'a> Judge<'a> {
         };
         let trail = now.trail.iter().filter(|_| fault.misfit.is_some()).chain(&then.trail);
         let (key, suspect) = trail.filter_map(|key| self.suspects.get_key_value(key)).find(explains)?;
-        fault.is_sure &= !module.has_errors && !self.may_be_excused(module, usage, suspect, &fault);
+        // What an ES import asks for does not depend on the rest of its file.
+        let stands_alone = module.dialect.is_script() && usage.need == Need::Static && usage.target.is_imported();
+        fault.is_sure &= (stands_alone || !module.has_errors) && !self.may_be_excused(module, usage, suspect, &fault);
         Some((key, fault))
     }
 
     fn may_be_excused(&self, module: &Arc<Module>, usage: &Use, suspect: &Suspect, fault: &Fault) -> bool {
-        let is_dynamic = |name: &str| self.dynamic_names.contains(name) && name != module.dialect.constructor();
+        let dynamic =
+            if scope::is_test_or_doc(&module.path) { &self.dynamic_names } else { &self.dynamic_outside_tests };
+        let is_dynamic = |name: &str| dynamic.contains(name) && name != module.dialect.constructor();
         match (usage.need, &usage.target) {
             (Need::Static, _) => false,
             (Need::Lenient, _) => true,

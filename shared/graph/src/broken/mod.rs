@@ -37,7 +37,7 @@ use self::sources::{Modules, Sources};
 use self::suspect::{Change, Suspect};
 use self::value::Key;
 use crate::graph::Graph;
-use crate::resolve::{file_name, join};
+use crate::resolve::{file_name, folder, join};
 
 const MAX_SUSPECTS: usize = 1_000;
 /// More would tell the author nothing new, and the gate has failed long before.
@@ -56,7 +56,7 @@ pub struct Suspects {
 
 #[derive(Debug, Default)]
 pub struct Breakage {
-    /// One for each broken definition. Secrets in them are not masked.
+    /// One for each broken definition. The caller masks the secrets that it knows.
     pub certain: Vec<Finding>,
     pub doubtful: Vec<Doubt>,
 }
@@ -127,7 +127,17 @@ impl Suspects {
     }
 
     fn check_bound(&self, graph: &Graph, sources: &Sources<'_>, users: &users::Users) -> Breakage {
-        let paths: Vec<_> = users.paths.iter().map(|path| (Side::Head, path.as_str())).collect();
+        // No search is made for a file's own names, but the change may have turned one into a global.
+        let has_local = self.bound.values().any(|suspect| suspect.is_local);
+        let may_add_globals = |path: &&String| {
+            let text = || sources.text(Side::Head, path).unwrap_or_default();
+            has_local
+                && Dialect::of(path).is_some_and(Dialect::is_script)
+                && !users.paths.contains(path)
+                && script::may_add_globals(&text())
+        };
+        let others = self.files.iter().map(|file| &file.path).filter(may_add_globals);
+        let paths: Vec<_> = others.chain(&users.paths).map(|path| (Side::Head, path.as_str())).collect();
         let covered = sources.prepare(&paths);
         let is_cut = |key: &Key| covered < paths.len() || users.cut.contains(key);
         if self.bound.keys().any(is_cut) {
@@ -157,13 +167,13 @@ impl Suspects {
             }
         }
 
-        let (mut breakage, mut taken) = (Breakage::default(), BTreeSet::new());
+        let mut breakage = Breakage::default();
         for (&(key, is_sure), places) in &found {
             let suspect = &self.bound[key];
             if is_sure && !self.may_be_supplied(sources, suspect) {
                 let has_room = breakage.certain.len() < MAX_FINDINGS;
-                breakage.certain.extend(has_room.then(|| report::finding(sources, suspect, places, &mut taken)));
-            } else if breakage.doubtful.len() < MAX_DOUBTS {
+                breakage.certain.extend(has_room.then(|| report::finding(sources, suspect, places)));
+            } else if breakage.doubtful.len() < MAX_DOUBTS && (is_sure || !found.contains_key(&(key, true))) {
                 breakage.doubtful.push(report::doubt(suspect, places));
             }
         }
@@ -175,7 +185,12 @@ impl Suspects {
         let path = suspect.file.old_path();
         let supplies = |file: &Arc<ChangedFile>| match file_name(&file.path) {
             ".gitmodules" => true,
-            "go.mod" => path.ends_with(".go") && matches!(suspect.change, Change::ModuleGone),
+            "go.mod" if path.ends_with(".go") => sources.text(Side::Head, &file.path).is_none_or(|manifest| {
+                let names = |folder: &str| {
+                    manifest.contains(&format!("/{folder} ")) || manifest.contains(&format!("/{folder}/"))
+                };
+                file.before.is_none() || folder(path).split('/').any(names)
+            }),
             _ => false,
         };
         let is_ignored = |above: &str| {

@@ -1,9 +1,10 @@
 //! Words what was found, for the author or for a model.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use argus_domain::change::Lines;
 use argus_domain::finding::{Category, Finding, Severity};
+use argus_domain::secret::Masker;
 use argus_domain::text;
 use argus_source::Side;
 
@@ -18,13 +19,7 @@ const MAX_NAME_BYTES: usize = 120;
 /// Each broken path and line, with what is wrong with the arguments there.
 pub type Places = BTreeMap<(String, u32), Option<String>>;
 
-/// `taken` holds the lines that have a finding already.
-pub fn finding(
-    sources: &Sources<'_>,
-    suspect: &Suspect,
-    places: &Places,
-    taken: &mut BTreeSet<(String, u32)>,
-) -> Finding {
+pub fn finding(sources: &Sources<'_>, suspect: &Suspect, places: &Places) -> Finding {
     let (file, name) = (&suspect.file, name(suspect));
     let is_misfit = places.values().all(Option::is_some);
     let (title, advice) = match suspect.change {
@@ -53,15 +48,12 @@ pub fn finding(
         let last = text::lines(new).count().max(1) as u32;
         let edit = file.edits.iter().rfind(|edit| edit.old.start < suspect.line);
         line = edit.map_or(line, |edit| edit.new.start + 1 + line.saturating_sub(edit.old.end)).min(last);
-        // Findings on one line would be taken for duplicates.
-        let mut nearby = (line..=last).chain((1..line).rev());
-        line = nearby.find(|line| !taken.contains(&(file.path.clone(), *line))).unwrap_or(line);
     }
-    taken.insert((file.path.clone(), line));
     Finding {
         path: file.path.clone(),
         lines: Lines::single(line),
-        code: text::shorten(code, MAX_CODE_BYTES),
+        // A secret that is cut short would no longer be recognised.
+        code: text::shorten(&Masker::default().mask(code), MAX_CODE_BYTES),
         on_removed_code,
         severity: Severity::Major,
         category: Category::BrokenCaller,

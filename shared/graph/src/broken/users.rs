@@ -26,7 +26,9 @@ pub fn words<'a>(key: &'a Key, suspect: &'a Suspect) -> Vec<&'a str> {
     let (module, package) = (file_name(&key.home), file_name(folder(&key.home)));
     let spelt = [Some(&suspect.name), suspect.owner.as_ref()].into_iter().flatten().map(String::as_str);
     let spelt = spelt.filter(|word| *word != "default" && *word != key.family.constructor());
-    let hints = [module].into_iter().chain((key.family == Dialect::Python && !is_import(suspect)).then_some(package));
+    // A Python package passes on the functions and classes of its modules.
+    let is_passed_on = suspect.owner.is_none() && !is_import(suspect) || suspect.name == key.family.constructor();
+    let hints = [module].into_iter().chain((key.family == Dialect::Python && is_passed_on).then_some(package));
     spelt.chain(hints).filter(|word| !word.is_empty() && !suspect.is_local).collect()
 }
 

@@ -4,18 +4,21 @@ mod types;
 
 use tree_sitter::Node;
 
-use super::builder::{Builder, children, fields, items, unquoted};
+use super::builder::{Builder, children, fields, is_listed, items, unquoted};
 use super::module::{Expression, FILE, Need, ScopeId};
 use super::signature::Arguments;
 
 pub const BUILT_IN: &str = "any append bool byte cap clear close comparable complex complex64 complex128 copy delete \
     error false float32 float64 imag int int8 int16 int32 int64 iota len make max min new nil panic print println real \
     recover rune string true uint uint8 uint16 uint32 uint64 uintptr _ init";
+const PLATFORM_TAGS: &str = "linux darwin windows unix freebsd netbsd openbsd amd64 arm64 cgo";
 
 pub fn read(builder: &mut Builder<'_>, root: Node<'_>) {
-    let mut header = builder.text.lines().take_while(|line| !line.starts_with("package "));
-    // Build tags may leave the file out of every build, or pair it with files that are generated.
-    let is_tagged = header.any(|line| line.starts_with("//go:build") || line.starts_with("// +build"));
+    let header = builder.text.lines().take_while(|line| !line.starts_with("package "));
+    let constraints = header.filter_map(|line| line.strip_prefix("//go:build").or(line.strip_prefix("// +build")));
+    let mut tags = constraints.flat_map(|line| line.split([' ', ',', '!', '&', '|', '(', ')']));
+    // A project's own tag may leave the file out of every build, or pair it with files that are generated.
+    let is_tagged = tags.any(|tag| !tag.is_empty() && !tag.starts_with("go1.") && !is_listed(tag, PLATFORM_TAGS));
     // Imports belong to the file, while the scope above them is the package's.
     let imports = builder.scope(Some(FILE));
     for node in children(root) {

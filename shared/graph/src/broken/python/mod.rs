@@ -49,8 +49,7 @@ impl Place {
 
 pub fn read(builder: &mut Builder<'_>, root: Node<'_>) {
     visit(builder, root, Place { scope: FILE, visible: FILE, class: None, is_trying: false });
-    let signs = ["globals(", "exec(", "sys.modules[", "locals().update", "vars().update"];
-    if builder.declares(FILE, "__getattr__") || signs.iter().any(|sign| builder.text.contains(sign)) {
+    if builder.declares(FILE, "__getattr__") || builder.text.contains("modules[__name__]") {
         builder.open(FILE);
     }
 }
@@ -123,7 +122,10 @@ fn statement(builder: &mut Builder<'_>, node: Node<'_>, place: Place) {
             let caught = parts.iter().filter(|part| part.kind() == "except_clause");
             let caught: Vec<&str> = caught.map(|handler| builder.field_source(*handler, "value")).collect();
             let is_expected = caught.iter().any(|kinds| names_any(kinds, &EXPECTED_FAILURES));
-            let trying = Place { is_trying: !caught.is_empty() || place.is_trying, ..place };
+            // A handler of everything around a function's real work is not there for its imports.
+            let is_for_imports =
+                place.scope == FILE || items(node, "body").iter().all(|it| it.kind().starts_with("import_"));
+            let trying = Place { is_trying: !caught.is_empty() && is_for_imports || place.is_trying, ..place };
             builder.guarding(is_expected, |builder| parts.iter().for_each(|part| _ = visit(builder, *part, trying)));
         }
         "with_statement" => {
@@ -178,9 +180,13 @@ fn call(builder: &mut Builder<'_>, node: Node<'_>, place: Place) -> Expression {
                 _ => Expression::Unknown,
             };
         }
-        ("setattr" | "__setattr__", Some(class)) if is_listed(first, "self cls") => builder.open(class),
-        ("setattr", _) if !second.starts_with(['"', '\'']) => _ = builder.reassigned.insert(first.into()),
-        ("setattr" | "hasattr", _) => _ = builder.module.dynamic_names.insert(unquoted(second).into()),
+        ("setattr" | "__setattr__", class) if !second.starts_with(['"', '\'']) => {
+            class.into_iter().for_each(|class| builder.open(class));
+            builder.reassigned.insert(first.into());
+        }
+        ("setattr" | "__setattr__" | "hasattr", _) => _ = builder.module.dynamic_names.insert(unquoted(second).into()),
+        ("globals" | "exec", _) if callee.kind() == "identifier" => builder.open(FILE),
+        ("locals" | "vars", _) if place.scope == FILE && given.is_empty() => builder.open(FILE),
         ("isinstance", _) => _ = builder.reassigned.insert(first.into()),
         _ => {}
     }

@@ -20,6 +20,10 @@ const GLOBAL_STARTS: &str =
 const GLOBAL_ENDINGS: &str = "Array Buffer Channel Element Event EventTarget Immediate Info Init Interval Like Observer \
     Stream Timeout URI URIComponent AnimationFrame IdleCallback AggregateError RangeError SyntaxError TypeError";
 
+pub fn may_add_globals(text: &str) -> bool {
+    ["declare ", "window.", "global.", "globalThis."].iter().any(|sign| text.contains(sign))
+}
+
 pub fn is_built_in(name: &str, is_member: bool) -> bool {
     if is_member {
         return is_listed(name, MEMBERS);

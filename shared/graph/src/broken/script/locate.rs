@@ -1,4 +1,4 @@
-//! The files that a script's import surely means: by its path, by `paths` in a tsconfig, or as a workspace's package.
+//! The files that a script's import surely means: by its path, by an alias, or as a workspace's package.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -41,6 +41,7 @@ impl Projects {
                 .clone()
         };
         aliased(files, from, module, &settings)
+            .or_else(|| mapped(files, from, module, &settings))
             .or_else(|| self.packaged(files, from, module, &settings))
             .unwrap_or(Location::Elsewhere)
     }
@@ -113,6 +114,14 @@ fn aliased(files: &Files, from: &str, module: &str, settings: &dyn Fn(&str) -> S
     let longest = targets.iter().map(|(prefix, _)| prefix.len()).max().filter(|length| *length > 0)?;
     let found = targets.iter().filter(|(prefix, _)| prefix.len() == longest).map(|(_, target)| at(files, target));
     found.min_by_key(|location| *location == Location::Missing)
+}
+
+/// An entry of `imports` in the nearest package.json, unless it depends on conditions.
+fn mapped(files: &Files, from: &str, module: &str, settings: &dyn Fn(&str) -> Settings) -> Option<Location> {
+    let root = folders_above(from).find(|above| files.get(&join(above, "package.json")).is_some())?;
+    let manifest = settings(&join(root, "package.json"));
+    let target = value(&manifest, &format!("imports {module}")).filter(|target| target.starts_with('.'))?;
+    Some(at(files, &join(root, target)))
 }
 
 /// All the files that the path may mean. TypeScript names a source file by its output.

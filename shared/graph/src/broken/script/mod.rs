@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use tree_sitter::Node;
 
-pub use self::globals::is_built_in;
+pub use self::globals::{is_built_in, may_add_globals};
 pub use self::locate::Projects;
 use super::builder::{Builder, children, has_child, is_listed, items, unquoted};
 use super::dialect::Dialect;
