@@ -24,6 +24,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use argus_domain::change::ChangedFile;
+use argus_domain::excerpt::quoted;
 use argus_domain::finding::Finding;
 use argus_domain::scope;
 use argus_source::{Entry, Side, SourceError};
@@ -143,7 +144,13 @@ impl Suspects {
         if self.bound.keys().any(is_cut) {
             graph.note("a changed name is in too many files to check them all for broken callers".to_owned());
         }
-        let modules: Vec<_> = paths[..covered].iter().filter_map(|(side, path)| sources.module(*side, path)).collect();
+        let mut modules = Vec::new();
+        for &(side, path) in paths[..covered].iter().filter(|(side, path)| sources.files(*side).get(path).is_some()) {
+            match sources.module(side, path) {
+                Some(module) => modules.push(module),
+                None => graph.note(format!("{} could not be checked for broken callers", quoted(path))),
+            }
+        }
         let old_paths = self.files.iter().map(|file| (file.path.as_str(), file.old_path())).collect();
         let sides =
             [Evaluator::new(sources, Side::Base, old_paths), Evaluator::new(sources, Side::Head, HashMap::new())];

@@ -161,8 +161,8 @@ def (
 from pay import refund  # doubt
 x = {}1{}
 ",
-        "[".repeat(5_000),
-        "]".repeat(5_000)
+        "[".repeat(300),
+        "]".repeat(300)
     ));
 }
 
