@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
-use super::Unparsed;
 use super::query::Query;
+use super::{Unparsed, meter};
 
 const MOST_BYTES: usize = 1 << 20;
 /// A file is minified if it is longer than this and its lines are on average longer than `MINIFIED_LINE_BYTES`.
@@ -22,6 +22,10 @@ const PIECE_COST: usize = 4;
 /// The parser reports after every hundred of its operations, which are far slower while it recovers from an error.
 const STEP_COST: usize = 25;
 const RECOVERY_COST: usize = 500;
+/// What the parser may allocate in all, for each unit of the budget. Real files take up to 80.
+const ALLOCATED_BYTES: usize = 256;
+/// The stack holds each token of an unfinished construct and each comment in a row. Real files reach about 600.
+const MOST_STACK_NODES: usize = 2_000;
 
 struct Entry {
     name: &'static str,
@@ -37,7 +41,10 @@ macro_rules! entry {
             name: $name,
             family: $family,
             extensions: &$extensions,
-            grammar: || $grammar.into(),
+            grammar: || {
+                meter::install();
+                $grammar.into()
+            },
             query: concat!($(include_str!(concat!("../../queries/", $file, ".scm"))),+),
         }
     };
@@ -82,31 +89,39 @@ impl Language {
         TABLE[self.0].family
     }
 
-    /// The budget counts steps and not time, so that a file gets the same answer on every machine.
+    /// The limits count steps and allocations and not time, so that a file gets the same answer on every machine.
     ///
-    /// Tree-sitter's last step cannot be interrupted. If a file ends inside thousands of unfinished, ambiguous
-    /// constructs, that step takes time and memory in the square of their number.
+    /// Tree-sitter's last step cannot be interrupted, and if the file ends inside unfinished, ambiguous constructs,
+    /// it takes time and memory in the square of the stack's size. So the stack is kept small all along: by the time
+    /// the parser is known to be near the end, it is too late to stop it.
     pub fn parse(self, text: &str) -> Result<Tree, Unparsed> {
         let bytes = text.as_bytes();
         let is_minified = || bytes.len() > MINIFIED_BYTES && bytes.len() > MINIFIED_LINE_BYTES * text.lines().count();
         if bytes.len() > MOST_BYTES || is_minified() {
             return Err(Unparsed::TooLarge);
         }
+        let grammar = (TABLE[self.0].grammar)();
         let budget = Cell::new(LEAST_BUDGET + bytes.len());
+        let most_allocated = meter::allocated() + ALLOCATED_BYTES * budget.get();
         let spend = |cost| budget.replace(budget.get().saturating_sub(cost)) > cost;
-        let mut read = |start: usize, _| {
-            spend(PIECE_COST);
-            bytes.get(start..bytes.len().min(start + PIECE_BYTES)).unwrap_or_default()
+        // The search for one token can read the text many times over, and only the end of the text stops it.
+        let mut read = |start: usize, _| match spend(PIECE_COST) {
+            true => bytes.get(start..bytes.len().min(start + PIECE_BYTES)).unwrap_or_default(),
+            false => &[],
         };
-        let mut progress = |state: &ParseState| match spend(if state.has_error() { RECOVERY_COST } else { STEP_COST }) {
-            true => ControlFlow::Continue(()),
-            false => ControlFlow::Break(()),
+        let mut progress = |state: &ParseState| {
+            let fits = meter::stack_nodes() <= MOST_STACK_NODES && meter::allocated() <= most_allocated;
+            match fits && spend(if state.has_error() { RECOVERY_COST } else { STEP_COST }) {
+                true => ControlFlow::Continue(()),
+                false => ControlFlow::Break(()),
+            }
         };
 
         let mut parser = Parser::new();
-        parser.set_language(&(TABLE[self.0].grammar)()).expect("the grammars fit this version of tree-sitter");
+        parser.set_language(&grammar).expect("the grammars fit this version of tree-sitter");
         let options = ParseOptions::new().progress_callback(&mut progress);
-        parser.parse_with_options(&mut read, None, Some(options)).ok_or(Unparsed::TooSlow)
+        let tree = parser.parse_with_options(&mut read, None, Some(options));
+        tree.filter(|_| budget.get() > 0).ok_or(Unparsed::TooSlow)
     }
 
     pub(super) fn query(self) -> &'static Query {

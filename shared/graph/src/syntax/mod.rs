@@ -8,6 +8,8 @@ mod imports;
 mod language;
 mod marks;
 mod matcher;
+#[expect(unsafe_code, reason = "tree-sitter has no safe way to tell the size of its stack")]
+mod meter;
 mod nodes;
 mod query;
 

@@ -39,12 +39,49 @@ fn one_long_line_in_an_ordinary_file_is_read() {
 }
 
 #[test]
-fn deep_nesting_needs_no_stack() {
-    let text = "f(\n".repeat(100_000) + &")\n".repeat(100_000);
-    assert_eq!(parsed("a.js", &text).unwrap().references.len(), 100_000);
+fn a_deep_tree_needs_no_stack() {
+    let text = "a\n".to_owned() + &".method()\n".repeat(50_000);
+    assert_eq!(parsed("a.js", &text).unwrap().references.len(), 50_001);
+}
 
-    let text = "mod a {\n".repeat(100_000) + &"}\n".repeat(100_000);
-    assert_eq!(parsed("a.rs", &text).unwrap().definitions[99_999].parent, Some(99_998));
+#[test]
+fn deep_nesting_is_given_up() {
+    let text = |depth| "mod a {\n".repeat(depth) + &"}\n".repeat(depth);
+    assert_eq!(parsed("a.rs", &text(1_000)), Err(Unparsed::TooSlow));
+    assert_eq!(parsed("a.rs", &text(500)).unwrap().definitions[499].parent, Some(498));
+}
+
+#[test]
+fn long_comments_do_not_add_up_to_a_deep_stack() {
+    let text = ("/// A line.\n".repeat(500) + "fn a() {}\n").repeat(10);
+    assert_eq!(parsed("a.rs", &text).unwrap().definitions.len(), 10);
+}
+
+#[test]
+fn a_file_that_ends_inside_thousands_of_constructs_is_given_up() {
+    let varied: String = (0..4_000).map(|number| format!("a{number}<\n")).collect();
+    let long_last_token = "a<\n".repeat(4_000) + "/*" + &"a\n".repeat(100_000) + "*/";
+    for (path, text) in [
+        ("a.py", "/*\n".repeat(1_000)),
+        ("a.java", "a<\n".repeat(16_000)),
+        ("a.java", varied),
+        ("a.java", long_last_token),
+    ] {
+        assert_eq!(parsed(path, &text), Err(Unparsed::TooSlow), "{}", &text[..20]);
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_keeps_its_start() {
+    let facts = parsed("a.py", "def before(): one()\ndef after(): two(three(\n").unwrap();
+    assert!(facts.has_errors);
+    assert_eq!(facts.definitions[0].name, "before");
+}
+
+#[test]
+fn errors_that_the_parser_copies_again_and_again_are_given_up() {
+    let text = "f(".to_owned() + &"| ) for => <\n".repeat(300);
+    assert_eq!(parsed("a.ts", &text), Err(Unparsed::TooSlow));
 }
 
 #[test]
