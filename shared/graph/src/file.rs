@@ -1,6 +1,7 @@
 //! A file's lines with what is known of them, and the choice of which to show.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use argus_domain::change::Lines;
@@ -10,13 +11,16 @@ use argus_source::Side;
 
 use crate::graph::Graph;
 use crate::resolve::file_name;
-use crate::syntax::{Definition, Facts, Import, Kind, Language};
+use crate::syntax::{self, Definition, Facts, Import, Kind, Language};
+use crate::thin;
 use crate::words::{indentation, is_comment, words};
 
 const MAX_HEADER_LINES: u32 = 10;
 /// Of a long definition's comments and docstrings, only the first lines are shown.
 const KEPT_COMMENT_LINES: u32 = 5;
 const MAX_LINES_UP_TO_HEADING: u32 = 80;
+/// A smaller file is quick to parse, and a larger one is not parsed at all.
+const THINNED_BYTES: Range<usize> = 6_000..1 << 20;
 const MAX_DEPTH: usize = 8;
 
 /// Line numbers, from 1.
@@ -51,8 +55,20 @@ impl File {
         Some(Self { path: path.to_owned(), text, family, is_test_or_doc, starts, ..Self::default() })
     }
 
-    pub fn parsed(mut self, graph: &Graph, side: Side) -> Self {
-        if let Some(facts) = graph.facts(side, &self.path) {
+    pub fn parsed(self, graph: &Graph, side: Side) -> Self {
+        self.parsed_from(graph, side, None)
+    }
+
+    /// Of a large file, the text with only the bodies of the functions that hold one of `rows`.
+    pub fn thinned(&self, rows: impl FnOnce() -> Rows) -> Option<String> {
+        let rows = THINNED_BYTES.contains(&self.text.len()).then(rows)?;
+        Some(thin::thinned(&self.text, |lines| rows.range(lines.start..=lines.end).next().is_some()))
+    }
+
+    /// The facts of a thinned text are not cached, since they hold for one change only.
+    pub fn parsed_from(mut self, graph: &Graph, side: Side, thinned: Option<String>) -> Self {
+        let partial = thinned.and_then(|text| syntax::facts(Language::of(&self.path)?, &text).ok());
+        if let Some(facts) = partial.map(Arc::new).or_else(|| graph.facts(side, &self.path)) {
             self.innermost = vec![None; self.starts.len()];
             for (index, definition) in (0..).zip(&facts.definitions) {
                 let indexes = definition.lines.indexes();

@@ -7,6 +7,7 @@ mod lookup;
 mod pack;
 mod resolve;
 pub mod syntax;
+mod thin;
 mod words;
 
 pub use crate::graph::{Cache, Graph};

@@ -22,6 +22,17 @@ pub struct Clue {
     pub question: Question,
 }
 
+impl Clue {
+    /// Whether uses of the name in other files can matter. A common name has thousands, and they tell nothing.
+    pub fn wants_uses(&self, rarity: f32) -> bool {
+        match self.question {
+            Question::Meaning(..) => false,
+            Question::Users(..) | Question::Listing(_) => true,
+            Question::Sharers(..) | Question::Text => self.weight * rarity >= MIN_WEIGHT,
+        }
+    }
+}
+
 pub enum Question {
     /// What does this name mean?
     Meaning(Reference, Side),

@@ -18,7 +18,6 @@ const MAX_SITES_OF_A_NAME_IN_A_FILE: usize = 60;
 /// More answers to one question say little that the first ones do not.
 const MAX_ANSWERS: usize = 8;
 const MIN_SCORE: f32 = 0.08;
-const MIN_SHARED_WEIGHT: f32 = 0.12;
 /// Places that are not in one short function belong together if they are in the same stretch of this many lines.
 const STRETCH_LINES: u32 = 24;
 const LONG_FUNCTION_LINES: u32 = 80;
@@ -118,11 +117,9 @@ impl<'a> Sites<'a> {
     pub fn answer(&self, origin: &Origin, clue: &Clue, scan: &Scan) -> Vec<Lead> {
         let rarity = scan.rarity(&clue.name);
         let mut by_role: BTreeMap<&str, Vec<Lead>> = BTreeMap::new();
-        // A common name has thousands of sites, and few of them can matter.
         let can_matter = |(_, file, site): &(usize, &File, Site)| match clue.question {
             Question::Meaning(..) => matches!(site, Site::Definition(_)),
-            Question::Users(..) | Question::Listing(_) => true,
-            _ => clue.weight * rarity >= MIN_SHARED_WEIGHT || std::ptr::eq(*file, &origin.file),
+            _ => clue.wants_uses(rarity) || std::ptr::eq(*file, &origin.file),
         };
         for (index, file, site) in self.of(&clue.name).filter(can_matter) {
             let is_shown = file.path == origin.file.path && origin.shown.contains(&site.line());

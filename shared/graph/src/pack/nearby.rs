@@ -9,10 +9,10 @@ use rayon::prelude::*;
 use super::binding::{closeness, module_name, shares_package};
 use super::clues::{Clue, Question};
 use super::origin::Origin;
-use crate::file::File;
+use crate::file::{File, Rows};
 use crate::graph::Graph;
 use crate::syntax::{Language, Reference};
-use crate::words::{defined, is_compound, is_named_after};
+use crate::words::{defined, is_compound, is_named_after, words};
 
 const MAX_NAMES: usize = 1500;
 /// A name in this many files is half as telling as one in a single file.
@@ -21,6 +21,18 @@ const COMMON_FILES: f32 = 9.0;
 const MANY_REFERENCES: u32 = 1000;
 const MAX_FILE_BYTES: usize = 512 << 10;
 const MIN_PROMISE: f32 = 0.1;
+
+type Asked<'a> = HashMap<&'a str, Vec<(&'a Origin, &'a Clue)>>;
+
+struct Candidate {
+    file: File,
+    thinned: Option<String>,
+    /// Tests, and files with no grammar, are only searched.
+    is_parsed: bool,
+    /// What it takes from the budget for parsing.
+    bytes: usize,
+    worth: f32,
+}
 
 /// Where the names of a change are, from one scan of the repository.
 #[derive(Default)]
@@ -76,8 +88,8 @@ impl Scan {
     /// The work grows with `changed_lines`, up to a cap, and not with the repository.
     pub fn best_files(&self, graph: &Graph, scope: &Scope, origins: &[Origin], changed_lines: usize) -> Vec<File> {
         let (most_read, mut bytes_left) =
-            ((40 + changed_lines / 2).min(500), (150_000 + 4_000 * changed_lines).min(3 << 20));
-        let mut asked: HashMap<&str, Vec<(&Origin, &Clue)>> = HashMap::new();
+            ((30 + changed_lines / 3).min(400), (80_000 + 1_500 * changed_lines).min(3 << 19));
+        let mut asked: Asked = HashMap::new();
         for origin in origins {
             origin.clues.iter().for_each(|clue| asked.entry(&clue.name).or_default().push((origin, clue)));
         }
@@ -94,22 +106,38 @@ impl Scan {
         let read = |(_, mention): (f32, &Mention)| {
             let file = File::read(graph, Side::Head, &mention.path)?;
             let is_wanted = file.text.len() <= MAX_FILE_BYTES && scope.is_context(&file.path, &file.text);
-            is_wanted.then(|| (self.promise(mention, Some(&file.text), &asked), file))
+            let promise = is_wanted.then(|| self.promise(mention, Some(&file.text), &asked))?;
+            let thinned =
+                (promise >= MIN_PROMISE).then(|| file.thinned(|| self.telling_rows(&file, mention, &asked)))?;
+            let is_parsed = file.family.is_some() && !file.is_test_or_doc;
+            let bytes = if is_parsed { thinned.as_ref().unwrap_or(&file.text).len() } else { file.text.len() / 10 };
+            Some(Candidate { file, thinned, is_parsed, bytes, worth: promise / (bytes as f32 + 10_000.0).sqrt() })
         };
-        let mut read: Vec<(f32, File)> = listed.into_par_iter().filter_map(read).collect();
-        let worth = |(promise, file): &(f32, File)| promise / (file.text.len() as f32 + 10_000.0).sqrt();
-        read.sort_by(|one, other| worth(other).total_cmp(&worth(one)));
-        let is_parsed = |file: &File| file.family.is_some() && !file.is_test_or_doc;
-        read.retain(|(promise, file)| {
-            let left = bytes_left.checked_sub(if is_parsed(file) { file.text.len() } else { file.text.len() / 10 });
-            left.filter(|_| *promise >= MIN_PROMISE).inspect(|left| bytes_left = *left).is_some()
-        });
-        let parse = |(_, file): (f32, File)| if is_parsed(&file) { file.parsed(graph, Side::Head) } else { file };
-        read.into_par_iter().with_max_len(1).map(parse).collect()
+        let mut candidates: Vec<Candidate> = listed.into_par_iter().filter_map(read).collect();
+        candidates.sort_by(|one, other| other.worth.total_cmp(&one.worth));
+        candidates
+            .retain(|candidate| bytes_left.checked_sub(candidate.bytes).inspect(|left| bytes_left = *left).is_some());
+        let parse = |Candidate { file, thinned, is_parsed, .. }| {
+            if is_parsed { file.parsed_from(graph, Side::Head, thinned) } else { file }
+        };
+        candidates.into_par_iter().with_max_len(1).map(parse).collect()
+    }
+
+    /// The lines of a file that may answer a clue.
+    fn telling_rows(&self, file: &File, mention: &Mention, asked: &Asked) -> Rows {
+        let names = || mention.names.iter().map(|(name, _)| self.names[*name].as_str());
+        let wants_uses =
+            |name: &&str| asked.get(name).into_iter().flatten().any(|(_, clue)| clue.wants_uses(self.rarity(name)));
+        let (used, all): (HashSet<&str>, HashSet<&str>) = (names().filter(wants_uses).collect(), names().collect());
+        let tells = |line: &str| {
+            words(line).any(|word| used.contains(word))
+                || defined(line).is_some_and(|name| all.contains(name) && line.contains('('))
+        };
+        file.lines().filter(|(_, line)| tells(line)).map(|(number, _)| number).collect()
     }
 
     /// How well a file may answer the clues: by the names in it, or better by its `text`.
-    fn promise(&self, file: &Mention, text: Option<&str>, asked: &HashMap<&str, Vec<(&Origin, &Clue)>>) -> f32 {
+    fn promise(&self, file: &Mention, text: Option<&str>, asked: &Asked) -> f32 {
         let (family, is_test) = (Language::of(&file.path).map(Language::family), scope::is_test_or_doc(&file.path));
         let defined: Option<HashSet<&str>> = text.map(|text| text.lines().filter_map(defined).collect());
         let held: HashSet<&str> = file.names.iter().map(|(name, _)| self.names[*name].as_str()).collect();

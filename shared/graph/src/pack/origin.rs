@@ -37,8 +37,11 @@ pub struct Origin {
 impl Origin {
     pub fn read(graph: &Graph, change: &ChangedFile, depth: ContextDepth, is_minor: bool) -> Option<Self> {
         let is_plain = is_minor || depth == ContextDepth::Diff;
+        let removed = || change.edits.iter().flat_map(|edit| edit.old.start + 1..=edit.old.end).collect();
         let read = |side, path| {
-            File::read(graph, side, path).map(|file| if is_plain { file } else { file.parsed(graph, side) })
+            let file = File::read(graph, side, path)?;
+            let thinned = (side == Side::Base).then(|| file.thinned(removed)).flatten();
+            Some(if is_plain { file } else { file.parsed_from(graph, side, thinned) })
         };
         let wants_old = change.removed() > 0 && !is_plain || change.after.is_none();
         let (new, old) = rayon::join(

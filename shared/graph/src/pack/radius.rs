@@ -49,7 +49,9 @@ pub fn dependents(
     let parsed =
         sites.files.iter().filter(|file| file.facts.is_some()).map(|file| (file.path.as_str(), *file)).collect();
     let first = Holders::new(&scan.names, scan.files.iter().filter(|file| counts(&file.path)), &parsed);
-    let second = Holders::new(&names, second.iter(), &parsed);
+    // Files were parsed for the first names only, so their facts may lack the uses of these.
+    let unparsed = HashMap::new();
+    let second = Holders::new(&names, second.iter(), &unparsed);
     let both = |(changed, users): (&Vec<Defined>, &Vec<Defined>)| Dependents {
         direct: first.depending_on(changed),
         indirect: second.depending_on(users),
