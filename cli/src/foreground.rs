@@ -38,8 +38,7 @@ impl Foreground {
         dry_run: bool,
     ) -> Result<Self, Failure> {
         let mut settings = environment.settings_with(&flags.depth)?;
-        // What can fail the command must be looked for.
-        settings.review.min_severity = settings.review.min_severity.min(flags.fail_on.unwrap_or(Severity::Critical));
+        settings.review.keep_from = flags.fail_on.into_iter().chain(settings.review.keep_from).min();
         let models = if flags.checks_only { Vec::new() } else { environment.models(&settings)? };
         let keyring = environment.keyring(&models)?;
         let data = Data::open(environment)?;

@@ -59,3 +59,14 @@ async fn a_doubtful_caller_goes_to_the_model_and_not_to_the_gate() {
     let prompt = world.model.asked()[0].text();
     assert!(prompt.contains("what may be a call to it passes nothing for `reason`"), "{prompt}");
 }
+
+#[tokio::test]
+async fn a_check_that_could_not_run_fixes_nothing() {
+    let world = shop_with_a_caller("def refund(order, reason):").await;
+    let (argus, url) = (world.argus(), world.open().await);
+    argus.review(&url).await;
+    let unchecked = argus.run(argus.home.path(), &["review", &url, "--no-analyzers", "--format", "json"]).await;
+    assert_eq!(unchecked.rows("findings", &["state"]), ["open"]);
+    world.push("cart.py", &format!("{CALLER}{}", "(".repeat(3000))).await;
+    assert_eq!(argus.review(&url).await.rows("findings", &["state"]), ["open"]);
+}

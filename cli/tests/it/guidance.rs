@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use argus_testkit::host::TestHost;
 use argus_testkit::model::ScriptedModel;
 
 use crate::reviewer::{knowing, with};
@@ -63,7 +64,11 @@ async fn broken_guidance_never_passes() {
     let world = World::new().await;
     world.put_on_main(&[(".argus.yml", "rules: [")]);
     world.argus().review(&world.open().await).await.assert_fails(3, &[".argus.yml", "target branch"]);
-    assert!(world.status().await.starts_with("argus error"));
+    assert_eq!(world.status().await, "argus failure: 1 blocking finding, and the review is incomplete");
+
+    world.repo.git(&["reset", "--hard", "main"]);
+    world.push(".argus.yml", "rules: []").await;
+    assert_eq!(world.argus().review(&world.host.pull_url(1)).await.code, 0);
 }
 
 #[tokio::test]
@@ -108,4 +113,15 @@ async fn the_focus_the_profile_and_the_tools_follow_flags_and_settings() {
     assert_eq!((ran.rows("findings", &[]).len(), ran.rows("dropped", &[]).len()), (0, 1));
     let asked = model.asked().remove(0);
     assert!(asked.text().contains("most closely at: rounding") && asked.body.get("tools").is_none());
+}
+
+#[tokio::test]
+async fn a_change_cannot_hush_what_would_fail_the_command() {
+    let (repo, model) = (shop(), ScriptedModel::start(knowing(&[with(refund_bug(), "severity", "minor")])).await);
+    repo.write(".argus.yml", "review: {profile: quiet}");
+    repo.commit("experiment: hush");
+    assert_eq!(
+        Argus::asking(&model).run(repo.path(), &["local", "--base", "main", "--fail-on", "minor"]).await.code,
+        1
+    );
 }

@@ -228,7 +228,7 @@ async fn a_large_file_is_read_to_its_end_in_several_batches() {
     repo.write("big.py", ["a", "b", "c"].map(bulky).concat().replace('x', "漢") + "last(漢字)\n");
     repo.commit("Big");
     let ran = Argus::asking(&model).local(&repo).await;
-    assert_eq!((ran.code, ran.rows("findings", &["start_line"])), (0, vec!["1201".to_owned()]));
+    assert_eq!((ran.code, ran.rows("findings", &["start_line"])), (0, vec!["1621".to_owned()]));
     assert!(model.asked().len() > 4);
 }
 

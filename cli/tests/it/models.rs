@@ -178,8 +178,8 @@ async fn a_ceiling_ends_in_a_partial_review_that_still_verifies_what_it_found() 
     let repo = shop();
     ["auth", "b", "c", "d", "e", "f", "g", "h"].iter().for_each(|name| repo.write(format!("{name}.py"), bulky(name)));
     repo.commit("Many");
-    let priced = "models: {review: {inputPricePerMTok: 1, outputPricePerMTok: 1, maxOutputTokens: 1000}}\nreview: {maxCostUsd: 0.08}";
-    let unpriced = "models: {review: {maxOutputTokens: 1000}}\nreview: {maxTokens: 80000}";
+    let priced = "models: {review: {inputPricePerMTok: 1, outputPricePerMTok: 1, maxOutputTokens: 1000}}\nreview: {maxCostUsd: 0.15}";
+    let unpriced = "models: {review: {maxOutputTokens: 1000}}\nreview: {maxTokens: 150000}";
     for (settings, hint) in [(priced, "review.maxCostUsd"), (unpriced, "review.maxTokens")] {
         let model = ScriptedModel::start(knowing(&[bug("auth.py", 2, "auth_1 = ", "Wrong")])).await;
         let ran = Argus::asking(&model).configured(settings).local(&repo).await;
@@ -187,7 +187,7 @@ async fn a_ceiling_ends_in_a_partial_review_that_still_verifies_what_it_found() 
         assert_eq!(ran.rows("findings", &["path"]), ["auth.py"]);
         let usage = &ran.json()["usage"];
         assert!(
-            ["input_tokens", "output_tokens"].iter().filter_map(|name| usage[name].as_u64()).sum::<u64>() <= 80_000
+            ["input_tokens", "output_tokens"].iter().filter_map(|name| usage[name].as_u64()).sum::<u64>() <= 150_000
         );
         assert!(ran.rows("files", &["status"]).contains(&"not_reviewed".to_owned()));
     }
@@ -217,4 +217,25 @@ async fn a_real_small_model_gives_a_report_on_both_protocols() {
         assert!(report["usage"]["input_tokens"].as_u64().unwrap() > 500, "{report}");
         assert_eq!(ran.code == 0, report["problems"] == json!([]), "{report}");
     }
+}
+
+#[tokio::test]
+async fn a_repair_loses_nothing_and_one_that_fails_leaves_the_round_incomplete() {
+    let misquoted = bug("pay.py", 4, "never_written_anywhere()", "Closes too soon");
+    let first = findings(&[refund_bug(), misquoted.clone()]);
+    let (ran, _) = answered_with(vec![first.clone(), findings(&[with(misquoted, "quote", "order.close()")])]).await;
+    assert_eq!(
+        (ran.rows("findings", &["start_line"]), ran.rows("dropped", &[]).len()),
+        (vec!["3".to_owned(), "4".to_owned()], 0)
+    );
+
+    let (ran, _) = answered_with(vec![first, Reply::status(404, "gone")]).await;
+    ran.assert_fails(3, &["gone"]);
+    assert_eq!(ran.rows("findings", &["start_line"]), ["3"]);
+}
+
+#[tokio::test]
+async fn a_confirmation_scored_out_of_one_still_counts() {
+    let ran = verified_with(verdicts(&[with(verdict("C1", "confirmed"), "score", 1.0)])).await;
+    assert_eq!(ran.json()["outcome"], "failed");
 }

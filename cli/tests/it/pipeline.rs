@@ -84,7 +84,7 @@ async fn reviewers_that_agree_make_one_more_confident_finding_with_one_verificat
 #[tokio::test]
 async fn files_of_one_flow_share_a_batch() {
     let repo = shop();
-    let padding = |name: &str| bulky(name).lines().take(260).map(|line| format!("{line}\n")).collect::<String>();
+    let padding = |name: &str| bulky(name).lines().take(350).map(|line| format!("{line}\n")).collect::<String>();
     repo.write("a.py", format!("from z import settle_balance\n\ndef run():\n    settle_balance()\n{}", padding("a")));
     repo.write("m.py", padding("m"));
     repo.write("z.py", format!("def settle_balance():\n    pass\n{}", padding("z")));
@@ -157,7 +157,7 @@ async fn a_specialist_that_fails_makes_the_round_incomplete_and_the_rest_is_kept
 async fn a_critical_finding_needs_a_second_verifier() {
     for (second, code, expected) in [
         (verdicts(&[verdict("C1", "confirmed")]), 0, &["critical"][..]),
-        (verdicts(&[verdict("C1", "unsure")]), 0, &["major"]),
+        (verdicts(&[with(verdict("C1", "unsure"), "severity", "nitpick")]), 0, &["major"]),
         (verdicts(&[with(verdict("C1", "refuted"), "quote", "check(order)")]), 0, &[]),
         (Reply::status(404, "gone"), 3, &["critical"]),
     ] {
@@ -252,4 +252,31 @@ async fn noise_is_dropped_or_folded_and_a_rerun_adds_nothing() {
             (vec!["many.py:41".to_owned(), "pay.py:3".to_owned()], 1)
         );
     }
+}
+
+#[tokio::test]
+async fn two_problems_that_one_reviewer_reports_on_one_line_stay_two() {
+    let said = |title| {
+        with(with(refund_bug(), "title", title), "failure", "The refund sends the paid amount, not what is left.")
+    };
+    let model =
+        ScriptedModel::start(knowing(&[said("Partial refunds pay twice"), said("Closed orders are paid again")])).await;
+    assert_eq!(review(&large(&["a.py"]), &model, &[]).await.rows("findings", &["start_line"]), ["3", "3"]);
+}
+
+#[tokio::test]
+async fn the_verifier_can_fold_a_symptom_into_its_cause_and_correct_the_text() {
+    let model = ScriptedModel::start(|asked| match is_verifying(asked) {
+        true => verdicts(&[
+            with(verdict("C1", "confirmed"), "failure", "Checked: it does."),
+            with(verdict("C2", "confirmed"), "same_as", "C1"),
+        ]),
+        false => findings(&[refund_bug(), bug("order.py", 2, "left = 0", "Balance goes negative")]),
+    })
+    .await;
+    let ran = review(&shop(), &model, &[]).await;
+    assert_eq!(
+        (ran.rows("findings", &["path", "failure"]), ran.rows("dropped", &[]).len()),
+        (vec!["pay.py | Checked: it does.".to_owned()], 1)
+    );
 }

@@ -48,7 +48,7 @@ pub fn made_up_token() -> String {
 
 /// A file that fills most of a batch.
 pub fn bulky(name: &str) -> String {
-    (0..400).map(|line| format!("{name}_{line} = \"{}\"\n", "x".repeat(60))).collect()
+    (0..540).map(|line| format!("{name}_{line} = \"{}\"\n", "x".repeat(60))).collect()
 }
 
 pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {

@@ -95,7 +95,7 @@ impl Contract {
     /// The confidence from which a confirmed finding counts. An author can sway the class, so the class can hush only
     /// what would not fail the gate.
     pub fn threshold(&self, severity: Severity, settings: &ReviewSettings) -> f64 {
-        let can_block = severity >= settings.status.fail_on.min(Severity::Major);
+        let can_block = severity >= settings.blocking().min(Severity::Major);
         match (self.bar(), settings.profile) {
             (Bar::Strict, _) | (_, Profile::Assertive) => settings.min_confidence.min(STRICT_CONFIDENCE),
             (Bar::Relaxed, _) if !can_block => settings.min_confidence.max(RELAXED_CONFIDENCE),

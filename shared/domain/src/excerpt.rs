@@ -1,15 +1,17 @@
 //! A changed file as a model reads it. Every line of code sits behind a gutter, so none can pass for an instruction
 //! or for the start of another file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::ops::Range;
 
-use crate::change::{ChangedFile, Content};
+use crate::change::{ChangedFile, Content, Edit};
 use crate::text;
 
 /// What a deletion breaks shows in other files, so its first lines are enough to say what is gone.
 const DELETED_FILE_LINES: usize = 80;
+/// A longer edit is spelt out only the first time that a file has it.
+const LONG_EDIT_BYTES: usize = 120;
 pub const MAX_CONTEXT_LINE_BYTES: usize = 400;
 
 /// A path on one line, whatever it holds.
@@ -55,6 +57,20 @@ pub fn parts(file: &ChangedFile, old: &str, new: &str, context: &BTreeSet<u32>, 
     parts
 }
 
+/// The lines of `context` that lie within `reach` of an edit, and those that stand alone, such as a definition's header.
+pub fn narrowed(file: &ChangedFile, context: &BTreeSet<u32>, reach: impl Fn(&Edit) -> u32) -> BTreeSet<u32> {
+    let near = |edit: &Edit| {
+        context.range((edit.new.start + 1).saturating_sub(reach(edit))..(edit.new.end + 1).saturating_add(reach(edit)))
+    };
+    let starts_a_run = |line: &&u32| {
+        **line > 1
+            && !context.contains(&(**line - 1))
+            && !context.contains(&(**line + 3))
+            && !file.adds_line(**line - 1)
+    };
+    file.edits.iter().flat_map(near).chain(context.iter().filter(starts_a_run)).copied().collect()
+}
+
 fn rows(file: &ChangedFile, old: &[&str], new: &[&str], context: &BTreeSet<u32>) -> String {
     let mut rows = String::new();
     if file.after.is_none() {
@@ -66,17 +82,20 @@ fn rows(file: &ChangedFile, old: &[&str], new: &[&str], context: &BTreeSet<u32>)
         }
         return rows;
     }
-    let mut done = 0;
+    let (mut done, mut first_at) = (0, HashMap::new());
     for edit in &file.edits {
         let (start, end) = (edit.new.start as usize, edit.new.end as usize);
         if unchanged(&mut rows, new, done..start, context) < start {
             rows += "...\n";
         }
-        for line in old.iter().skip(edit.old.start as usize).take(edit.old.len()) {
-            let _ = writeln!(rows, "- {line}");
-        }
-        for (line, number) in new[start..end].iter().zip(start + 1..) {
-            let _ = writeln!(rows, "{number}+ {line}");
+        let (removed, added) =
+            (old.get(edit.old.start as usize..edit.old.end as usize).unwrap_or_default(), &new[start..end]);
+        let first = *first_at.entry((removed, added)).or_insert(start);
+        if first < start && removed.iter().chain(added).map(|line| line.len()).sum::<usize>() > LONG_EDIT_BYTES {
+            let _ = writeln!(rows, "(from line {}: exactly the same edit as at line {})", start + 1, first + 1);
+        } else {
+            removed.iter().for_each(|line| _ = writeln!(rows, "- {line}"));
+            added.iter().zip(start + 1..).for_each(|(line, number)| _ = writeln!(rows, "{number}+ {line}"));
         }
         done = end;
     }
@@ -104,7 +123,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::change::Edit;
 
     fn edited(edits: Vec<Edit>) -> ChangedFile {
         let text = Some(Content::Text);
@@ -125,6 +143,23 @@ mod tests {
         let shown = parts(&file, &text, &text, &[7, 99, 100, 101].into(), 10_000).concat();
         let first = "## a.rs\n...\n7  line 7\n...\n99  line 99\n100+ line 100\n101  line 101\n";
         assert_eq!(shown, format!("{first}...\n- line 200\n... (to line 300)\n"));
+    }
+
+    #[test]
+    fn a_long_edit_is_spelt_out_once() {
+        let (file, line) =
+            (edited(vec![Edit { old: 0..0, new: 0..1 }, Edit { old: 1..1, new: 2..3 }]), "x".repeat(300));
+        let shown = parts(&file, "a\n", &format!("{line}\na\n{line}\n"), &BTreeSet::from([2]), 1000);
+        assert_eq!(shown, [format!("## a.rs\n1+ {line}\n2  a\n(from line 3: exactly the same edit as at line 1)\n")]);
+    }
+
+    #[test]
+    fn narrowing_keeps_near_lines_and_headers() {
+        let context = [10].into_iter().chain(30..70).collect();
+        assert_eq!(
+            narrowed(&edited(vec![Edit { old: 0..0, new: 49..50 }]), &context, |_| 1),
+            BTreeSet::from([10, 49, 50, 51])
+        );
     }
 
     proptest! {

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Lines;
+use crate::job::TaskId;
 
 /// Ordered from least to most severe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -120,6 +121,8 @@ pub struct Finding {
 pub struct Support {
     /// The reviewers that reported it, such as `bug-hunter`. Empty for a model-free check.
     pub found_by: Vec<String>,
+    /// The tasks in whose answers it stood.
+    pub answers: Vec<TaskId>,
     /// How many verifiers confirmed it.
     pub verifiers: u8,
     /// Other code that the failure rests on, as the reviewer cited it. Each place exists.
@@ -136,6 +139,7 @@ impl Support {
             }
         }
         add(&mut self.found_by, &other.found_by);
+        add(&mut self.answers, &other.answers);
         add(&mut self.evidence, &other.evidence);
         self.verifiers = self.verifiers.max(other.verifiers);
     }

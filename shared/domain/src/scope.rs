@@ -170,12 +170,25 @@ fn is_listed(word: &str, list: &str) -> bool {
 }
 
 pub fn is_prose(path: &str) -> bool {
-    has_extension(path, "md mdx rst txt adoc")
+    let is_list = path.ends_with("CMakeLists.txt") || path.contains("requirements");
+    has_extension(path, "md mdx rst adoc") || (has_extension(path, "txt") && !is_list)
 }
 
 pub fn is_test_or_doc(path: &str) -> bool {
-    let is_hint = |word| is_listed(word, "test tests testdata spec specs fixture fixtures doc docs example examples");
-    path.to_ascii_lowercase().split(['/', '.', '_', '-']).any(is_hint) || is_prose(path)
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    // Inside source code, a folder of such a name is as likely a feature.
+    let is_sample = !folders.split('/').any(|folder| is_listed(folder, "src lib app pkg internal"))
+        && folders.split('/').any(|folder| is_listed(folder, "doc docs example examples spec specs"));
+    let names_tests = |name: &str| {
+        name.to_ascii_lowercase()
+            .split(['.', '_', '-'])
+            .any(|word| is_listed(word, "test tests testdata fixture fixtures"))
+    };
+    is_sample
+        || folders.split('/').chain([name]).any(names_tests)
+        || name.contains(".spec.")
+        || name.ends_with("_spec.rb")
+        || is_prose(path)
 }
 
 /// Higher is read first, so that a ceiling or a cap cuts off the files that matter least.

@@ -51,6 +51,8 @@ pub struct Settings {
 pub struct ReviewSettings {
     /// Less severe findings get no inline comment, and are dropped unless they can fail the gate.
     pub min_severity: Severity,
+    /// Findings from this severity are never hushed, like those that fail the gate. `--fail-on` sets it.
+    pub keep_from: Option<Severity>,
     /// A finding that the verifier confirms with less confidence counts as unconfirmed.
     pub min_confidence: f64,
     /// Inline comments in one round. The rest go into the summary.
@@ -84,6 +86,7 @@ impl Default for ReviewSettings {
     fn default() -> Self {
         Self {
             min_severity: Severity::Minor,
+            keep_from: None,
             min_confidence: 0.6,
             max_comments: 10,
             max_files: 500,
@@ -123,7 +126,12 @@ impl ReviewSettings {
     /// The least severity that is worth verifying.
     pub fn floor(&self) -> Severity {
         let quiet = if self.profile == Profile::Quiet { Severity::Major } else { Severity::Nitpick };
-        self.min_severity.max(quiet).min(self.status.fail_on)
+        self.min_severity.max(quiet).min(self.blocking())
+    }
+
+    /// The least severity that can fail the gate or the command.
+    pub fn blocking(&self) -> Severity {
+        self.status.fail_on.min(self.keep_from.unwrap_or(Severity::Critical))
     }
 }
 
@@ -138,7 +146,7 @@ pub struct Agent {
 
 impl Default for Agent {
     fn default() -> Self {
-        Self { enabled: true, max_steps: 8 }
+        Self { enabled: true, max_steps: 4 }
     }
 }
 
@@ -173,7 +181,7 @@ impl Default for FileSettings {
             include: Vec::new(),
             exclude: Vec::new(),
             context_depth: ContextDepth::Related,
-            max_context_chars: 40_000,
+            max_context_chars: 24_000,
         }
     }
 }

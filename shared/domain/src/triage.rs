@@ -11,9 +11,10 @@ use crate::{scope, text};
 const CONFIG_FILES: &str = "*.json *.yml *.yaml *.toml *.ini *.cfg *.conf *.properties *.xml *.gradle *.env .env* .*rc \
                             .*ignore Dockerfile* go.mod requirements*.txt Gemfile";
 const SCRIPT_FOLDERS: &str = "scripts script tools hack benches benchmarks";
-const MIGRATION_FOLDERS: &str = "migrations migrate";
-/// Indentation is part of the meaning of these.
-const INDENTED_FILES: &str = "*.py *.pyi *.yml *.yaml *.mk Makefile *.hs *.coffee *.pug *.sass *.nim *.fs *.scala";
+const MIGRATION_FOLDERS: &str = "migration migrations migrate alembic";
+/// In any other file, the space inside a line can be part of its meaning.
+const FREE_FORM_FILES: &str =
+    "*.c *.cc *.cpp *.h *.hpp *.cs *.css *.go *.java *.js *.json *.jsx *.kt *.php *.rs *.ts *.tsx";
 const RISKY_LABELS: [&str; 5] = ["security", "hotfix", "breaking", "critical", "high risk"];
 
 /// How closely a file is read, from least to most. Every changed line reaches a model at each level.
@@ -56,7 +57,7 @@ impl Triage {
 
     pub fn sort(&self, file: &ChangedFile, old: &str, new: &str) -> Sorted {
         let path = file.path.as_str();
-        let is_risky_path = |path: &str| self.risky.is_match(path) || self.risky.is_match(path.to_ascii_lowercase());
+        let is_risky_path = |path: &str| self.risky.is_match(path) || self.risky.is_match(snake_case(path));
         let is_risky = !scope::is_prose(path) && (is_risky_path(path) || is_risky_path(file.old_path()));
         let attention = match () {
             () if is_risky => Attention::Deep,
@@ -135,7 +136,26 @@ fn is_reformatted(path: &str, old: &str, new: &str) -> bool {
     fn filled(text: &str) -> impl Iterator<Item = &str> {
         text::lines(text).map(str::trim_end).filter(|line| !line.is_empty())
     }
-    if is_named(path, INDENTED_FILES) { filled(old).eq(filled(new)) } else { tokens(old).eq(tokens(new)) }
+    // Where a line with a comment ends decides what is code.
+    fn commented(text: &str) -> impl Iterator<Item = String> {
+        let comment = |line: &str| {
+            ["//", "#", "--"].iter().filter_map(|sign| line.find(sign)).min().map(|at| text::one_line(&line[at..]))
+        };
+        text::lines(text).filter_map(comment)
+    }
+    match is_named(path, FREE_FORM_FILES) {
+        true => tokens(old).eq(tokens(new)) && commented(old).eq(commented(new)),
+        false => filled(old).eq(filled(new)),
+    }
+}
+
+fn snake_case(path: &str) -> String {
+    let mut snake = String::new();
+    for (character, before) in path.chars().zip(" ".chars().chain(path.chars())) {
+        snake.extend((character.is_uppercase() && before.is_lowercase()).then_some('_'));
+        snake.push(character.to_ascii_lowercase());
+    }
+    snake
 }
 
 /// `patterns` hold at most one `*` each, and match the file's name.
@@ -175,6 +195,10 @@ mod tests {
         for (path, old, new, attention) in [
             ("src/a.rs", "f(a,b)", "f(a, c)", Attention::Deep),
             ("src/a.rs", "f(a,b)", "f(\n  a, b\n)", Attention::Formatting),
+            ("src/a.js", "// admins\ncheck(u);", "// admins check(u);", Attention::Deep),
+            ("a.sh", "rm /tmp/x", "rm / tmp/x", Attention::Deep),
+            ("src/docs/api_spec.py", "a", "b", Attention::Deep),
+            ("CMakeLists.txt", "a", "b", Attention::Deep),
             ("src/a.rs", "return x", "returnx", Attention::Deep),
             ("a.py", "if a:\n  b()\n  c()", "if a:\n  b()\nc()", Attention::Deep),
             ("a.py", "b() \n\n", "b()\n", Attention::Formatting),
@@ -184,6 +208,11 @@ mod tests {
             ("deploy/values.yaml", "a", "b", Attention::Security),
         ] {
             assert_eq!(sort(path, 1, old, new).attention, attention, "{path}: {new}");
+        }
+        for path in
+            ["AuthService.java", "useAuth.ts", "StripePaymentService.java", "alembic/1.py", "db/migration/V1.java"]
+        {
+            assert!(sort(path, 1, "a", "b").is_risky, "{path}");
         }
         assert!(!sort("src/author.rs", 1, "a", "b").is_risky);
     }

@@ -81,6 +81,7 @@ pub fn answer_schema() -> Value {
     let text = json!({ "type": "string" });
     let list = |items: &Value| json!({ "type": "array", "items": items });
     let severity = json!({ "type": "string", "enum": Severity::ALL[..3] });
+    let classes: Vec<&str> = ["none"].into_iter().chain(Class::FOR_MODELS.map(Class::name)).collect();
     let finding = object(json!({
         "path": text,
         "line": { "type": "integer" },
@@ -100,13 +101,15 @@ pub fn answer_schema() -> Value {
         "verdict": { "type": "string", "enum": ["unsure", "confirmed", "refuted"] },
         "severity": severity,
         "score": { "type": "integer" },
+        "failure": text,
+        "same_as": text,
         "fix_is_right": { "type": "boolean" },
     }));
     object(json!({
         "findings": list(&finding),
         "verdicts": list(&verdict),
         "summary": text,
-        "class": { "type": "string", "enum": Class::FOR_MODELS },
+        "class": { "type": "string", "enum": classes },
         "files": list(&object(json!({ "path": text, "note": text }))),
         "flow": list(&text),
     }))

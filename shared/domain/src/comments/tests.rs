@@ -50,6 +50,7 @@ fn rich() -> Report {
     leader.finding.lines.end += 1;
     (leader.finding.code, leader.finding.suggestion) = ("refund(a);\nrefund(a);".into(), Some("refund(a);".into()));
     leader.finding.support = Support {
+        answers: Vec::new(),
         found_by: vec!["bug-hunter".into(), "security".into()],
         verifiers: 2,
         evidence: vec![("order.rs".into(), Lines::single(7))],

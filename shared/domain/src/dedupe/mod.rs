@@ -62,10 +62,14 @@ pub fn distinct(mut findings: Vec<Finding>, dropped: &mut Vec<Dropped>) -> Vec<F
 }
 
 fn margin(first: &Problem, second: &Problem) -> f64 {
+    let (ours, theirs) = (first.finding, second.finding);
+    // Two titles in one answer are two problems, even where they share a line and a cause.
+    if ours.title != theirs.title && ours.support.answers.iter().any(|answer| theirs.support.answers.contains(answer)) {
+        return f64::NEG_INFINITY;
+    }
     if first.overlaps(second) {
         return first.margin(second, Bar::SamePlace);
     }
-    let (ours, theirs) = (first.finding, second.finding);
     // A reviewer that reads a file and points at two places in it means two things.
     let is_one_reviewer = ours.support.found_by == theirs.support.found_by && ours.path == theirs.path;
     let is_related = first.is_near(second) || first.cites(second) || second.cites(first);

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::or_default;
 
-const RISKY_PATHS: &str = "auth auth.* auth_* auth-* *_auth.* *-auth.* authn* authz* authent* authoriz* authoris* oauth* \
-    login* password* permission* rbac* acl acl.* crypto crypto.* security security.* payment* billing* invoic* refund* \
-    migrations migrate *.sql .github/workflows";
+const RISKY_PATHS: &str = "auth auth.* auth_* auth-* *_auth.* *-auth.* *_auth_* authn* authz* *authent* *authoriz* \
+    *authoris* *oauth* *login* *password* *permission* rbac* acl acl.* crypto crypto.* security security.* *payment* \
+    *billing* *invoic* *refund* migration migrations migrate alembic *.sql .github/workflows";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

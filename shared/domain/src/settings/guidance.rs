@@ -91,6 +91,7 @@ impl RepositoryFile {
         let file: Option<Self> =
             serde_saphyr::from_str(text).map_err(|error| SettingsError(format!("{}: {error}", Self::PATH)))?;
         let Self { guidelines, path_instructions, rules, review, others } = file.unwrap_or_default();
+        path_instructions.iter().try_for_each(|entry| entry.globs().map(drop))?;
         settings.guidelines = format!("{}\n{guidelines}", settings.guidelines).trim().to_owned();
         settings.path_instructions.extend(path_instructions);
         settings.rules.extend(rules);

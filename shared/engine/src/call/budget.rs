@@ -5,6 +5,7 @@ use std::time::Duration;
 use argus_domain::clock::Timestamp;
 use argus_domain::job::TaskId;
 use argus_domain::report::Usage;
+use argus_domain::round::{Task, Work};
 use argus_domain::usage::{MicroUsd, Tokens};
 use argus_models::{Response, price};
 use argus_state::{StateError, Write};
@@ -13,8 +14,10 @@ use super::Caller;
 use crate::error::StepError;
 use crate::records::{Amount, Budget, Hold, keys, working};
 
-/// Reviewers leave the rest of a ceiling to verifiers, so that what was found can still be posted.
-const REVIEW_SHARE: f64 = 0.8;
+/// One part in this many of a ceiling is left to verifiers, so that what was found can still be posted.
+const VERIFIERS_SHARE: u64 = 5;
+/// In waits. The batch that is owed its turn may need this worker.
+const LONGEST_COURTESY: u32 = 1500;
 const WAIT_FOR_ROOM: Duration = Duration::from_millis(200);
 
 /// How a call ended, for the books.
@@ -71,8 +74,8 @@ impl Caller<'_> {
         }
     }
 
-    /// False, after a short wait, if only calls in flight are in the way.
-    pub(super) async fn reserve(&self, amount: Amount, until: Timestamp) -> Result<bool, StepError> {
+    /// False, after a short wait, if only calls in flight or riskier batches are in the way. `waits` counts those.
+    pub(super) async fn reserve(&self, amount: Amount, until: Timestamp, waits: u32) -> Result<bool, StepError> {
         let key = keys::budget(&self.round.id);
         loop {
             let (mut budget, expect) = self.rounds.for_update::<Budget>(&key).await?;
@@ -82,11 +85,13 @@ impl Caller<'_> {
             let dead: Vec<TaskId> = budget.holds.iter().filter(is_dead).map(|(task, _)| task.clone()).collect();
             dead.iter().for_each(|task| budget.forfeit(task));
 
-            let needed = budget.charged.plus(amount);
-            if !needed.fits(self.ceiling()) {
-                return Err(self.ceiling_reached(needed));
+            let (needed, ceiling) = (budget.charged.plus(amount), self.ceiling(amount));
+            if !needed.fits(ceiling) {
+                return Err(self.ceiling_reached(needed, ceiling));
             }
-            if !budget.holds.values().fold(needed, |sum, hold| sum.plus(hold.amount)).fits(self.ceiling()) {
+            let held = budget.holds.values().fold(needed, |sum, hold| sum.plus(hold.amount));
+            let is_tight = !(1..self.inputs.batches.len()).fold(held, |sum, _| sum.plus(amount)).fits(ceiling);
+            if !held.fits(ceiling) || (is_tight && waits < LONGEST_COURTESY && self.is_out_of_turn(&budget).await?) {
                 tokio::time::sleep(WAIT_FOR_ROOM).await;
                 return Ok(false);
             }
@@ -96,6 +101,20 @@ impl Caller<'_> {
                 outcome => return Ok(outcome.map(|()| true)?),
             }
         }
+    }
+
+    /// Whether a riskier batch has yet to start. Specialists come after every batch's first reading.
+    async fn is_out_of_turn(&self, budget: &Budget) -> Result<bool, StateError> {
+        let Work::Pass(own) = &self.task.work else {
+            return Ok(false);
+        };
+        let progress = self.rounds.progress(&self.round.id).await?;
+        let is_ahead = |task: &&Task| matches!(&task.work, Work::Pass(pass) if pass.leads && (!own.leads || pass.batch < own.batch));
+        Ok(progress
+            .tasks()
+            .iter()
+            .filter(is_ahead)
+            .any(|task| !progress.is_done(&task.id) && !budget.holds.contains_key(&task.id)))
     }
 
     /// The write that turns this task's hold into what was really spent.
@@ -115,18 +134,20 @@ impl Caller<'_> {
         Ok(working(key, &budget, expect))
     }
 
-    fn ceiling(&self) -> Amount {
+    /// For a call of `amount`. A verifier reads the same prompt again, so any other call leaves room for that too.
+    fn ceiling(&self, amount: Amount) -> Amount {
         let settings = &self.round.settings.review;
-        let share = if self.task.work.is_verification() { 1.0 } else { REVIEW_SHARE };
-        Amount {
-            tokens: (settings.max_tokens as f64 * share) as u64,
-            cost: MicroUsd::from_dollars(settings.max_cost_usd * share),
-        }
+        let share = |whole: u64, call: u64| match self.task.work.is_verification() {
+            true => whole,
+            false => whole.saturating_sub((whole / VERIFIERS_SHARE).max(call + call / VERIFIERS_SHARE)),
+        };
+        let cost = MicroUsd(share(MicroUsd::from_dollars(settings.max_cost_usd).0, amount.cost.0));
+        Amount { tokens: share(settings.max_tokens, amount.tokens), cost }
     }
 
-    fn ceiling_reached(&self, needed: Amount) -> StepError {
+    fn ceiling_reached(&self, needed: Amount, ceiling: Amount) -> StepError {
         let settings = &self.round.settings.review;
-        if needed.tokens > self.ceiling().tokens {
+        if needed.tokens > ceiling.tokens {
             let cause = format!("another call could pass the ceiling of {} tokens", settings.max_tokens);
             return StepError::hopeless(cause, "raise review.maxTokens, or set the model's prices");
         }

@@ -19,7 +19,7 @@ pub(crate) struct Reading<T> {
 
 impl Caller<'_> {
     /// Sends the batch and `question`, and returns what could be used of the answer, then of its repair if it had a
-    /// flaw. A failure is an error only while nothing usable has been said.
+    /// flaw. Once something usable has been said, a failure goes to `problems` instead.
     pub async fn ask<T>(&mut self, question: &str, read: impl Fn(&str) -> Reading<T>) -> Result<Vec<T>, Stop> {
         let agent = &self.round.settings.review.agent;
         let mut steps_left = if agent.enabled { agent.max_steps } else { 0 };
@@ -37,7 +37,10 @@ impl Caller<'_> {
         loop {
             let turn = match self.whole_turn(&mut request, &read).await {
                 Ok(response) => response.turn,
-                Err(Stop::Failed(error)) if error.is_final(self.delivery) && !usable.is_empty() => return Ok(usable),
+                Err(Stop::Failed(error)) if error.is_final(self.delivery) && !usable.is_empty() => {
+                    self.problems.push(error.problem);
+                    return Ok(usable);
+                }
                 Err(stop) => return Err(stop),
             };
             let calls = turn.tool_calls.clone();

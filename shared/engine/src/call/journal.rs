@@ -41,11 +41,11 @@ impl Caller<'_> {
         }
 
         let worst_case = self.worst_case(json.len(), request.max_output_tokens);
-        let (mut tries, mut has_waited) = (1, false);
+        let (mut tries, mut waits) = (1, 0);
         loop {
-            let until = self.may_call_until(has_waited).await?;
-            if !self.reserve(worst_case, until).await? {
-                has_waited = true;
+            let until = self.may_call_until(waits > 0).await?;
+            if !self.reserve(worst_case, until, waits).await? {
+                waits += 1;
                 continue;
             }
             self.has_paid = true;

@@ -9,6 +9,7 @@ mod tools;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use argus_domain::model::ModelChoice;
+use argus_domain::report::Problem;
 use argus_domain::round::{Task, Work};
 use argus_domain::settings::Role;
 use argus_models::Model;
@@ -57,6 +58,8 @@ pub(crate) struct Caller<'a> {
     pub on_start: &'a (dyn Fn() + Send + Sync),
     /// So far, answers from the journal included.
     pub calls: u32,
+    /// Failures that left the task a partial result.
+    pub problems: Vec<Problem>,
     pub code: Arc<Code>,
     pub inputs: Inputs,
     /// Empty for a task that has none.
@@ -100,6 +103,7 @@ impl<'a> Caller<'a> {
             task,
             on_start,
             calls: 0,
+            problems: Vec::new(),
             code,
             inputs,
             batch,

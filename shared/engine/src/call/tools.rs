@@ -16,8 +16,7 @@ const MAX_LINES: usize = 300;
 const MAX_COMMITS: usize = 8;
 const MAX_SUBJECT_BYTES: usize = 160;
 const MAX_NAMES: usize = 200;
-const MAX_RESULT_BYTES: usize = 16_000;
-const MAX_TURN_BYTES: usize = 48_000;
+const MAX_TURN_BYTES: usize = 16_000;
 const MAX_CALLS_IN_A_TURN: usize = 16;
 
 pub(super) fn definitions() -> Vec<Tool> {
@@ -62,18 +61,29 @@ struct Arguments {
     name: Option<String>,
 }
 
+/// Short results come whole, and the long ones share what is left of the turn's room.
 pub(super) fn run(code: &Code, calls: &[ToolCall]) -> Vec<ToolResult> {
-    let mut spent = 0;
-    let answer = |(index, call): (usize, &ToolCall)| {
-        let text = if index >= MAX_CALLS_IN_A_TURN || spent >= MAX_TURN_BYTES {
-            "Not run: this turn has had its share of output. Ask again if you still need it.".to_owned()
-        } else {
-            cut(run_one(code, call).unwrap_or_else(|error| format!("Error: {error}")))
+    let answer = |(call, index): (&ToolCall, usize)| {
+        let text = match index < MAX_CALLS_IN_A_TURN {
+            true => run_one(code, call).unwrap_or_else(|error| format!("Error: {error}")),
+            false => format!("Not run: a turn may have {MAX_CALLS_IN_A_TURN} calls."),
         };
-        spent += text.len();
         ToolResult { call_id: call.id.clone(), text }
     };
-    calls.iter().enumerate().map(answer).collect()
+    let mut results: Vec<ToolResult> = calls.iter().zip(0..).map(answer).collect();
+    let mut by_length: Vec<&mut String> =
+        results.iter_mut().take(MAX_CALLS_IN_A_TURN).map(|result| &mut result.text).collect();
+    by_length.sort_by_key(|text| text.len());
+    let mut room = MAX_TURN_BYTES;
+    for (left, text) in (1..=by_length.len()).rev().zip(by_length) {
+        let share = text::cut(text, room / left);
+        room -= share.len();
+        if share.len() < text.len() {
+            *text =
+                format!("{}\n(Cut here; ask for less at a time.)", &share[..share.rfind('\n').unwrap_or(share.len())]);
+        }
+    }
+    results
 }
 
 fn run_one(code: &Code, call: &ToolCall) -> Result<String, SourceError> {
@@ -151,11 +161,4 @@ fn absent(code: &Code, path: &str) -> Result<String, SourceError> {
     let advice =
         if near.is_empty() { "Try list or search.".to_owned() } else { format!("Similar: {}", near.join(", ")) };
     Ok(format!("No such path. {advice}"))
-}
-
-fn cut(result: String) -> String {
-    if result.len() <= MAX_RESULT_BYTES {
-        return result;
-    }
-    format!("{}\n(Cut here; ask for less at a time.)", text::cut(&result, MAX_RESULT_BYTES))
 }

@@ -44,6 +44,10 @@ pub struct Judgement {
     pub severity: Option<Severity>,
     /// From 0 to 1.
     pub confidence: f64,
+    /// Better words for the failure, or empty.
+    pub failure: String,
+    /// The id of a claim that this one repeats, or empty.
+    pub same_as: String,
     pub fix_is_right: bool,
 }
 
@@ -123,15 +127,12 @@ fn judgement(verdict: &Value) -> Option<Judgement> {
         _ => return None,
     };
     // Models also score out of 1 and out of 100.
-    let fraction = |score: f64| {
-        score
-            / if score < 1.0 {
-                1.0
-            } else if score <= 10.0 {
-                10.0
-            } else {
-                100.0
-            }
+    let fraction = |score: f64| match score {
+        ..1.0 => score,
+        // Nobody confirms a claim at one in ten.
+        1.0 if ruling == Ruling::Confirmed => score,
+        ..=10.0 => score / 10.0,
+        _ => score / 100.0,
     };
     Some(Judgement {
         id: field(verdict, "id").trim().to_ascii_uppercase(),
@@ -141,6 +142,8 @@ fn judgement(verdict: &Value) -> Option<Judgement> {
         quote: field(verdict, "quote").to_owned(),
         severity: severity(verdict),
         confidence: number(&verdict["score"]).map_or(1.0, fraction).clamp(0.0, 1.0),
+        failure: field(verdict, "failure").trim().to_owned(),
+        same_as: field(verdict, "same_as").trim().to_ascii_uppercase(),
         fix_is_right: verdict["fix_is_right"] == true,
     })
 }

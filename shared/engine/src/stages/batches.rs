@@ -15,8 +15,8 @@ use crate::call::Code;
 use crate::error::StepError;
 use crate::records::{Batch, CoveredFile, Outline, Purpose, Round};
 
-/// About 12,000 tokens: small enough to be read closely and in parallel, large enough to keep related files together.
-pub const BATCH_BYTES: usize = 48_000;
+/// About 16,000 tokens: small enough to be read closely and in parallel, large enough to keep related files together.
+pub const BATCH_BYTES: usize = 64_000;
 /// What a brief sees of the whole change.
 const OUTLINE_BYTES: usize = 24_000;
 const NEAR_LINES: u32 = 2;

@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::answer::{self, Claim, label};
 use crate::call::Code;
 
-const MAX_FAILURE_BYTES: usize = 2_000;
+const MALFORMED: &str = "malformed";
+pub const MAX_FAILURE_BYTES: usize = 2_000;
 const MAX_CODE_BYTES: usize = 4_000;
 const MAX_EVIDENCE: usize = 4;
 const MAX_EVIDENCE_LINES: u32 = 40;
@@ -21,6 +22,32 @@ pub struct Candidates {
     pub dropped: Vec<Dropped>,
     /// How many of `dropped` could not even be read, and so may have been anything.
     pub malformed: usize,
+}
+
+impl Candidates {
+    /// A repair may send only what it mended, or leave out what it could not. Neither loses anything.
+    pub fn repaired(self, mut repair: Self) -> Self {
+        let mended = repair.findings.len();
+        let is_repeated = |first: &Finding| {
+            repair.findings[..mended].iter().any(|again| {
+                again.path == first.path
+                    && again.lines.overlaps(first.lines)
+                    && (again.title == first.title || again.category == first.category)
+            })
+        };
+        let left_out: Vec<Finding> = self.findings.iter().filter(|first| !is_repeated(first)).cloned().collect();
+        repair.findings.extend(left_out);
+        let unmended = self.malformed.saturating_sub(repair.findings.len().saturating_sub(self.findings.len()));
+        repair.malformed = repair.malformed.max(unmended);
+        for dropped in self.dropped {
+            let is_mended = repair.findings.iter().any(|finding| finding.title == dropped.title)
+                || (dropped.reason == MALFORMED && unmended == 0);
+            if !is_mended && !repair.dropped.contains(&dropped) {
+                repair.dropped.push(dropped);
+            }
+        }
+        repair
+    }
 }
 
 struct Place {
@@ -36,7 +63,7 @@ struct Place {
 pub fn read(
     code: &Code,
     files: &[ChangedFile],
-    lens: &str,
+    support: &Support,
     answer: &Value,
     settings: &ReviewSettings,
 ) -> (Candidates, Option<String>) {
@@ -53,7 +80,7 @@ pub fn read(
     read.dropped.extend(
         malformed
             .iter()
-            .map(|finding| dropped(answer::field(finding, "path"), answer::field(finding, "title"), "malformed")),
+            .map(|finding| dropped(answer::field(finding, "path"), answer::field(finding, "title"), MALFORMED)),
     );
 
     for claim in claims {
@@ -81,7 +108,7 @@ pub fn read(
             title: label(&claim.title, &code.masker),
             failure: text::shorten(code.masker.mask(&claim.failure).trim(), MAX_FAILURE_BYTES),
             confidence: 0.0,
-            support: Support { found_by: vec![lens.to_owned()], verifiers: 0, evidence },
+            support: Support { evidence, ..support.clone() },
         });
     }
     (read, (!flaws.is_empty()).then(|| flaws.join("; ")))

@@ -6,12 +6,18 @@ use argus_domain::change::ChangedFile;
 use argus_domain::excerpt;
 use argus_domain::finding::Finding;
 use argus_domain::scope::Scope;
+use argus_domain::triage::{Attention, Sorted};
 use argus_graph::Impact;
 use argus_graph::broken::{self, Breakage};
 use argus_source::{Side, SourceError};
 
 use crate::call::Code;
 use crate::records::{Batch, Round};
+
+/// So many edits to a test or a page are mechanical, and explain one another.
+const MANY_EDITS: usize = 12;
+const SKIM_REACH: u32 = 2;
+const LEAST_REACH: u32 = 4;
 
 /// The round's one pass over the repository, and the callers that `all` certainly break. `read` are not skipped.
 pub fn gather(
@@ -34,6 +40,20 @@ pub fn gather(
         *text = code.masker.mask(text).into_owned();
     }
     Ok((impact, certain))
+}
+
+/// The unchanged lines to show. A change to many files is mostly small edits that follow from a few large ones, and
+/// those do not need their whole function around them.
+pub fn lines(impact: &Impact, file: &ChangedFile, sorted: &Sorted, is_wide: bool) -> BTreeSet<u32> {
+    let lines = impact.shown_lines(file);
+    match sorted.attention {
+        Attention::Formatting | Attention::Skim if file.edits.len() > MANY_EDITS => BTreeSet::new(),
+        Attention::Formatting | Attention::Skim => excerpt::narrowed(file, &lines, |_| SKIM_REACH),
+        _ if is_wide && !sorted.is_risky => {
+            excerpt::narrowed(file, &lines, |edit| LEAST_REACH + 2 * (edit.old.len() + edit.new.len()) as u32)
+        }
+        _ => lines,
+    }
 }
 
 /// The edits and the lines in `context`, in parts of about `max_bytes`.

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use argus_domain::change::Content;
 use argus_domain::lens::front_matter;
-use argus_domain::settings::{Profile, RepositoryFile, Settings, SettingsError, globs};
+use argus_domain::report::Problem;
+use argus_domain::settings::{Profile, RepositoryFile, Settings, globs};
 use argus_domain::{excerpt, text};
-use argus_source::{Entry, Side, SourceError};
+use argus_source::{Entry, FileDiff, Side, SourceError};
 
 use crate::call::Code;
 use crate::error::StepError;
 use crate::prompts::{Prompts, quoted};
+use crate::records::Round;
 
 /// In any folder, for the files under it.
 const GUIDELINE_FILES: [&str; 5] =
@@ -20,16 +22,40 @@ const REPOSITORY_PROMPTS: &str = ".argus/prompts";
 /// These files are mostly about building and style, so they get room in proportion to the code under review.
 const GUIDELINE_BYTES: std::ops::RangeInclusive<usize> = 2_500..=12_000;
 
-/// The round's settings with the repository's guidance added, and a note on what was ignored.
-pub fn settings(code: &Code, operators: &Settings) -> Result<(Settings, Option<String>), StepError> {
-    let mut settings = operators.clone();
-    let Some((file, _)) = code.text(Side::Trusted, RepositoryFile::PATH)? else {
-        return Ok((settings, None));
+/// The round's settings with the repository's guidance added.
+pub struct Guided {
+    pub settings: Settings,
+    pub note: Option<String>,
+    /// The guidance could not be read, so a review without it must not pass.
+    pub problem: Option<Problem>,
+}
+
+pub fn settings(code: &Code, round: &Round) -> Result<Guided, SourceError> {
+    let mut guided = Guided { settings: round.settings.clone(), note: None, problem: None };
+    let Some((file, _)) = code.text(Side::Trusted, RepositoryFile::PATH)?.filter(|_| round.is_read_by_model()) else {
+        return Ok(guided);
     };
-    let broken = |error: SettingsError| StepError::hopeless(error, "mend that file on the target branch");
-    let ignored = RepositoryFile::apply(&file, &mut settings).map_err(broken)?;
-    let note = format!("{} may not set {}; ignored", RepositoryFile::PATH, ignored.join(", "));
-    Ok((settings, (!ignored.is_empty()).then_some(note)))
+    match RepositoryFile::apply(&file, &mut guided.settings) {
+        Ok(ignored) if ignored.is_empty() => {}
+        Ok(ignored) => {
+            guided.note = Some(format!("{} may not set {}; ignored", RepositoryFile::PATH, ignored.join(", ")))
+        }
+        Err(_) if only_mends_the_file(code)? => {
+            guided.note = Some(format!("{} cannot be read, and this change mends it", RepositoryFile::PATH))
+        }
+        Err(error) => {
+            guided.problem = Some(Problem::new(error, "mend that file on the target branch, in a change of its own"))
+        }
+    }
+    Ok(guided)
+}
+
+/// Such a change has to be able to pass, and holds nothing that the lost guidance could be about.
+fn only_mends_the_file(code: &Code) -> Result<bool, SourceError> {
+    let mends = |diff: FileDiff| {
+        diff.file.path == RepositoryFile::PATH && RepositoryFile::apply(diff.new, &mut Settings::default()).is_ok()
+    };
+    Ok(code.snapshot.map_changes(mends)? == [true])
 }
 
 /// Lowest first: built in, the user's own, the repository's if the operator allows them, the operator's folder.
@@ -49,7 +75,7 @@ pub fn general(settings: &Settings) -> String {
     let review = &settings.review;
     let mut lines: Vec<String> = Vec::new();
     lines.extend(match review.profile {
-        Profile::Quiet => Some("Report only major and critical defects.".to_owned()),
+        Profile::Quiet => Some(format!("Report only defects that are {} or worse.", review.floor())),
         Profile::Chill => None,
         Profile::Assertive => Some("Also report, as minor, hazards that the next likely use would trigger.".to_owned()),
     });
@@ -100,7 +126,7 @@ pub fn for_paths(code: &Code, settings: &Settings, paths: &[&str], code_bytes: u
     }
     let mut seen = BTreeSet::new();
     files.retain(|(_, text)| !text.trim().is_empty() && seen.insert(text.clone()));
-    let mut room = (code_bytes / 4).clamp(*GUIDELINE_BYTES.start(), *GUIDELINE_BYTES.end());
+    let mut room = (code_bytes / 8).clamp(*GUIDELINE_BYTES.start(), *GUIDELINE_BYTES.end());
     for (index, (path, file)) in files.iter().enumerate() {
         let shown = text::cut(file, room / (files.len() - index));
         room -= shown.len();

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use argus_domain::change::{ChangedFile, Edit};
 use argus_domain::finding::Finding;
-use argus_domain::report::{FileReport, FileStatus};
+use argus_domain::report::{FileReport, FileStatus, Problem};
 use argus_domain::scope::{self, Route, Scope};
 use argus_domain::settings::{Settings, globs};
 use argus_domain::triage::{self, Sorted, Stated, Triage};
@@ -13,6 +13,7 @@ use argus_graph::Impact;
 use argus_source::{FileDiff, Manifest};
 
 use super::batches::{self, BATCH_BYTES, Excerpted};
+use super::guidance::Guided;
 use super::{context, earlier, guidance, introduction};
 use crate::call::Code;
 use crate::error::StepError;
@@ -21,6 +22,7 @@ use crate::records::{Batch, Book, Coverage, CoveredFile, Inputs, Mode, Round};
 const MAX_BYTES_OF_ONE_FILE: usize = 1 << 20;
 /// A file that this many others depend on is read before its equals in risk.
 const WIDE_BLAST_RADIUS: usize = 5;
+const FEW_FILES: usize = 10;
 /// More would tell the author nothing new, and the gate has failed long before.
 const MAX_SECRET_FINDINGS: usize = 100;
 
@@ -29,6 +31,7 @@ pub struct Planned {
     pub coverage: Coverage,
     /// In the order of `inputs.batches`, which is riskiest first.
     pub batches: Vec<Batch>,
+    pub problem: Option<Problem>,
 }
 
 struct Examined {
@@ -39,16 +42,13 @@ struct Examined {
 }
 
 pub fn plan(code: &Code, round: &Round, manifest: Option<Manifest>, book: &Book) -> Result<Planned, StepError> {
-    let (settings, ignored) = match round.is_read_by_model() {
-        true => guidance::settings(code, &round.settings)?,
-        false => (round.settings.clone(), None),
-    };
+    let Guided { settings, note, problem } = guidance::settings(code, round)?;
     let (scope, triage) = (Scope::new(&settings.files)?, Triage::new(&settings.review)?);
     let mut examined = code.snapshot.map_changes(|diff| examine(diff, &scope, &triage))?;
     let all: Vec<ChangedFile> = examined.iter().map(|file| file.change.clone()).collect();
     let readable: Vec<ChangedFile> =
         examined.iter().flat_map(|file| &file.shown).map(|(shown, _)| shown.clone()).collect();
-    let (impact, broken) =
+    let (mut impact, broken) =
         context::gather(code, round, &scope, if settings.analyzers.enabled { &all } else { &[] }, &readable)?;
 
     let mut coverage = Coverage {
@@ -60,7 +60,7 @@ pub fn plan(code: &Code, round: &Round, manifest: Option<Manifest>, book: &Book)
         blast_radius: impact.blast_radius(&readable.iter().map(|file| file.path.as_str()).collect::<Vec<_>>()),
         ..Coverage::default()
     };
-    let excerpts = account(code, round, &impact, examined, &mut coverage)?;
+    let excerpts = account(code, round, &mut impact, examined, &mut coverage)?;
     let sorted: Vec<Sorted> = excerpts.iter().map(|file| file.sorted.clone()).collect();
     let mut batches = batches::pack(code, round, &settings, &impact, excerpts, &mut coverage.files)?;
     earlier::carry(code, round, &book.ledger, &mut coverage, &mut batches)?;
@@ -80,8 +80,7 @@ pub fn plan(code: &Code, round: &Round, manifest: Option<Manifest>, book: &Book)
     );
     contract.signals.iter_mut().for_each(|signal| *signal = code.masker.mask(signal).into_owned());
     batches.extend(batches::overviews(code, &settings.review.stages, &contract, &impact, &coverage.files)?);
-    coverage.notes =
-        code.graph.notes().iter().chain(&ignored).map(|note| code.masker.mask(note).into_owned()).collect();
+    coverage.notes = code.graph.notes().iter().chain(&note).map(|note| code.masker.mask(note).into_owned()).collect();
 
     let inputs = Inputs {
         manifest,
@@ -97,7 +96,7 @@ pub fn plan(code: &Code, round: &Round, manifest: Option<Manifest>, book: &Book)
         contract,
         review: settings.review,
     };
-    Ok(Planned { inputs, coverage, batches })
+    Ok(Planned { inputs, coverage, batches, problem })
 }
 
 fn examine(FileDiff { file, old, new, mark }: FileDiff<'_>, scope: &Scope, triage: &Triage) -> Examined {
@@ -131,7 +130,7 @@ fn secrets(examined: &mut [Examined], settings: &Settings) -> Result<Vec<Finding
 fn account(
     code: &Code,
     round: &Round,
-    impact: &Impact,
+    impact: &mut Impact,
     mut examined: Vec<Examined>,
     coverage: &mut Coverage,
 ) -> Result<Vec<Excerpted>, StepError> {
@@ -140,7 +139,7 @@ fn account(
         let is_wide = impact.blast_radius(&[&change.path]).files() >= WIDE_BLAST_RADIUS;
         Reverse((shown.as_ref().is_ok_and(|(_, sorted)| sorted.is_risky), scope::risk(&change.path), is_wide))
     });
-    let mut excerpts = Vec::new();
+    let (mut excerpts, is_wide) = (Vec::new(), examined.iter().filter(|file| file.shown.is_ok()).count() > FEW_FILES);
     for Examined { change, shown, .. } in examined {
         let unread = |reason| left_out(&change, FileStatus::NotReviewed, reason);
         let report = match shown {
@@ -148,18 +147,22 @@ fn account(
             Ok(_) if round.mode != Mode::Review => left_out(&change, FileStatus::Skipped, "model-free checks only"),
             Ok(_) if round.model.is_none() => unread("no model is configured"),
             Ok(_) if excerpts.len() == round.settings.review.max_files => unread("over review.maxFiles"),
-            Ok((shown, sorted)) => match context::excerpt(code, &shown, &impact.shown_lines(&shown), BATCH_BYTES)? {
-                parts if parts.iter().any(|part| part.len() > 2 * BATCH_BYTES) => {
-                    unread("a changed line is over 96 KB")
+            Ok((shown, sorted)) => {
+                let lines = context::lines(impact, &shown, &sorted, is_wide);
+                impact.narrow(&shown.path, &lines);
+                match context::excerpt(code, &shown, &lines, BATCH_BYTES)? {
+                    parts if parts.iter().any(|part| part.len() > 2 * BATCH_BYTES) => {
+                        unread("a changed line is over 128 KB")
+                    }
+                    parts if parts.iter().map(String::len).sum::<usize>() > MAX_BYTES_OF_ONE_FILE => {
+                        unread("its diff is over 1 MiB")
+                    }
+                    parts => {
+                        excerpts.push(Excerpted { change: shown, sorted, parts });
+                        FileReport { path: change.path.clone(), status: FileStatus::Reviewed, reason: None }
+                    }
                 }
-                parts if parts.iter().map(String::len).sum::<usize>() > MAX_BYTES_OF_ONE_FILE => {
-                    unread("its diff is over 1 MiB")
-                }
-                parts => {
-                    excerpts.push(Excerpted { change: shown, sorted, parts });
-                    FileReport { path: change.path.clone(), status: FileStatus::Reviewed, reason: None }
-                }
-            },
+            }
         };
         coverage.files.push(CoveredFile { change, report, batches: Vec::new() });
     }

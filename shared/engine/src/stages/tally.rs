@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use argus_domain::finding::Finding;
 use argus_domain::job::TaskId;
-use argus_domain::ledger::{self, Ledger, Proposal};
+use argus_domain::ledger::{self, Entry, Ledger, Proposal};
 use argus_domain::report::{FileChange, FileReport, FileStatus, Overview, Problem, Process, Report, StageCost};
 use argus_domain::round::{BatchId, Task, Work};
 use argus_domain::text::count;
@@ -72,6 +73,13 @@ pub fn tally(round: &Round, results: Results, ledger: &mut Ledger) -> Report {
     ledger.apply(proposal, settings, |finding| {
         files.iter().find(|file| file.change.path == finding.path)?.change.anchor(finding.lines)
     });
+    let is_open = |unsure: &Finding| {
+        ledger.open().any(|Entry { finding, .. }| {
+            finding.path == unsure.path && finding.lines.overlaps(unsure.lines) && finding.category == unsure.category
+        })
+    };
+    let repeats: Vec<Finding> = report.unsure.extract_if(.., |unsure| is_open(unsure)).collect();
+    report.dropped.extend(repeats.iter().map(|repeat| repeat.dropped("unconfirmed, on the lines of an open finding")));
     Report { findings: ledger.entries.clone(), ..report }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use argus_domain::contract::Contract;
-use argus_domain::finding::Finding;
+use argus_domain::finding::{Dropped, Finding};
 use argus_domain::ledger::FindingId;
 use argus_domain::settings::ReviewSettings;
 use argus_domain::{excerpt, quote, text};
@@ -11,6 +11,7 @@ use argus_source::Side;
 use serde_json::Value;
 
 use super::answer::{self, Judgement, Ruling};
+use super::candidates::MAX_FAILURE_BYTES;
 use crate::call::Code;
 use crate::prompts::quoted;
 use crate::records::Verified;
@@ -97,6 +98,7 @@ pub fn apply(
     settings: &ReviewSettings,
 ) -> (Verified, Vec<Case>) {
     let (mut verified, mut unjudged) = (Verified::default(), Vec::new());
+    let mut confirmed = Vec::new();
     for case in cases {
         let Some(judgement) = judgements.iter().rfind(|judgement| judgement.id == case.id) else {
             unjudged.push(case);
@@ -107,6 +109,9 @@ pub fn apply(
         finding.confidence = judgement.confidence;
         finding.confidence = finding.agreed_confidence();
         finding.suggestion = finding.suggestion.filter(|_| judgement.fix_is_right);
+        if !judgement.failure.is_empty() {
+            finding.failure = text::shorten(&code.masker.mask(&judgement.failure), MAX_FAILURE_BYTES);
+        }
         let is_confirmed = judgement.ruling == Ruling::Confirmed
             && finding.confidence >= contract.threshold(finding.severity, settings);
         finding.support.verifiers += u8::from(is_confirmed);
@@ -120,11 +125,31 @@ pub fn apply(
             (None, _) if finding.severity < settings.floor() => {
                 verified.dropped.push(finding.dropped("below review.minSeverity"))
             }
-            (None, _) if is_confirmed => verified.confirmed.push(finding),
+            (None, _) if is_confirmed => confirmed.push((judgement, finding)),
             (None, _) => verified.unsure.push(finding),
         }
     }
+    verified.confirmed = without_repeats(confirmed, &mut verified.dropped);
     (verified, unjudged)
+}
+
+/// Folds each finding into the confirmed one that the verifier says it repeats, such as its cause in another file.
+fn without_repeats(confirmed: Vec<(&Judgement, Finding)>, dropped: &mut Vec<Dropped>) -> Vec<Finding> {
+    let originals: Vec<&String> = confirmed
+        .iter()
+        .filter(|(judgement, _)| judgement.same_as.is_empty())
+        .map(|(judgement, _)| &judgement.id)
+        .collect();
+    let (repeats, mut kept): (Vec<_>, Vec<_>) =
+        confirmed.into_iter().partition(|(judgement, _)| originals.contains(&&judgement.same_as));
+    for (judgement, repeat) in repeats {
+        for (_, original) in kept.iter_mut().filter(|(original, _)| original.id == judgement.same_as) {
+            original.severity = original.severity.max(repeat.severity);
+            original.support.unite(&repeat.support);
+            dropped.push(repeat.dropped(format!("a duplicate of \"{}\"", original.title)));
+        }
+    }
+    kept.into_iter().map(|(_, finding)| finding).collect()
 }
 
 fn cites_real_code(code: &Code, finding: &Finding, judgement: &Judgement) -> bool {

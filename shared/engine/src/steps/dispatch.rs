@@ -64,7 +64,9 @@ impl Dispatch {
         let forge = self.hosts.forge(event.pull.host)?;
         let mut request = forge.pull_request(&event.pull).await?;
         // What Argus wrote there must not steer its next review.
-        request.description = comments::without_own_section(&request.description);
+        let masker = self.hosts.keyring.masker(&self.options.settings.models).await;
+        request.description = masker.mask(&comments::without_own_section(&request.description)).into_owned();
+        request.title = masker.mask(&request.title).into_owned();
         request.labels.retain(|label| !comments::labels::is_own(label));
         let subject = match self.options.dry_run {
             true => Subject(format!("run/{}", event.id)),

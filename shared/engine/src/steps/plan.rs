@@ -50,7 +50,8 @@ impl Plan {
         let code = Code::new(snapshot, &self.snapshots.parsed, self.hosts.keyring.masker(&round.settings.models).await);
         let (book, _) = self.rounds.book(&round.id.subject).await?;
         let id = round.id.clone();
-        let Planned { inputs, coverage, batches } = blocking(move || plan(&code, &round, manifest, &book)).await?;
+        let Planned { inputs, coverage, batches, problem } =
+            blocking(move || plan(&code, &round, manifest, &book)).await?;
 
         // No job reads a batch before this task has ended, so they need not all fit in its last write.
         let batches: Vec<_> = inputs.batches.iter().zip(batches).collect();
@@ -65,7 +66,8 @@ impl Plan {
                 working(keys::coverage(&id), &coverage, Expect::Anything),
             ],
             adds: pipeline::tasks(&inputs)?,
-            ..Finish::default()
+            problems: problem.into_iter().collect(),
+            calls: 0,
         })
     }
 

@@ -54,7 +54,7 @@ impl Verify {
         Ok(Finish {
             results: vec![working(keys::verified(&round.id, &task.id), &verified, Expect::Anything)],
             adds,
-            problems: (unjudged > 0).then_some(problem).into_iter().collect(),
+            problems: caller.problems.into_iter().chain((unjudged > 0).then_some(problem)).collect(),
             calls: caller.calls,
         })
     }
@@ -113,12 +113,14 @@ async fn verify(
     Ok((verified, unjudged.len()))
 }
 
-/// A critical finding needs both verifiers. One that the second can neither confirm nor refute stays, as major.
+/// Only a refutation removes a finding that one verifier has confirmed. Short of that, doubt lowers it to major.
 async fn doubt(caller: &mut Caller<'_>) -> Result<(Verified, usize), Stop> {
     let first: Verified = caller.rounds.require(&keys::verified(&caller.round.id, &caller.task.after[0])).await?;
     let (stance, contract) = (format!("{}\n", caller.inputs.prompts.text("sceptic")), caller.inputs.contract.clone());
+    caller.inputs.review.keep_from = Some(Severity::Nitpick);
     let (mut verified, unjudged) =
         judge(caller, verdicts::cases(first.for_sceptic, Vec::new()), &stance, &contract).await?;
+    verified.confirmed.iter_mut().for_each(|finding| finding.severity = finding.severity.max(Severity::Major));
     let doubted = std::mem::take(&mut verified.unsure)
         .into_iter()
         .map(|finding| Finding { severity: Severity::Major, ..finding });

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use argus_domain::change::Lines;
-use argus_domain::finding::{Category, Finding, Severity};
+use argus_domain::finding::{Category, Finding, Severity, Support};
 use argus_domain::secret::Masker;
 use argus_domain::text;
 use argus_source::Side;
@@ -49,6 +49,7 @@ pub fn finding(sources: &Sources<'_>, suspect: &Suspect, places: &Places) -> Fin
         let edit = file.edits.iter().rfind(|edit| edit.old.start < suspect.line);
         line = edit.map_or(line, |edit| edit.new.start + 1 + line.saturating_sub(edit.old.end)).min(last);
     }
+    let evidence = places.keys().take(MAX_LISTED_PLACES).map(|(path, line)| (path.clone(), Lines::single(*line)));
     Finding {
         path: file.path.clone(),
         lines: Lines::single(line),
@@ -61,7 +62,7 @@ pub fn finding(sources: &Sources<'_>, suspect: &Suspect, places: &Places) -> Fin
         failure: format!("This breaks {listed}. {advice}"),
         suggestion: None,
         confidence: 1.0,
-        support: Default::default(),
+        support: Support { evidence: evidence.collect(), ..Support::default() },
     }
 }
 

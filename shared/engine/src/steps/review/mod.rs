@@ -64,7 +64,7 @@ impl Review {
     ) -> Result<Finish, Stop> {
         let mut caller = Caller::new(&self.models, &self.snapshots, round, task, delivery).await?;
         caller.on_start = on_start;
-        let finish = match &task.work {
+        let mut finish = match &task.work {
             Work::Pass(pass) => pass::read(&mut caller, pass).await?,
             Work::SecondLook => pass::choose_second_look(&caller).await?,
             Work::Brief(_) => overview::brief(&mut caller).await?,
@@ -73,6 +73,7 @@ impl Review {
                 return Err(StepError::misrouted(&task.job(&round.id)).into());
             }
         };
+        finish.problems.append(&mut caller.problems);
         Ok(Finish { calls: caller.calls, ..finish })
     }
 

@@ -2,6 +2,7 @@
 
 use argus_domain::contract::Tier;
 use argus_domain::excerpt;
+use argus_domain::finding::Support;
 use argus_domain::report::Problem;
 use argus_domain::round::Pass;
 use argus_domain::triage::Attention;
@@ -14,16 +15,19 @@ use crate::records::{Description, Reviewed, keys, working};
 use crate::stages::{answer, candidates, pipeline};
 use crate::steps::task::{Finish, UNUSABLE_HINT};
 
-const EXPLORE: &str = "Use tools if a suspected defect hinges on code that is not shown.\n";
+const EXPLORE: &str = "The code that this change most likely affects is shown. Use tools only to settle a specific \
+                       suspicion of a major defect, in one turn.\n";
 const ANSWER_AT_ONCE: &str = "Answer in this turn, without tools. If a likely defect hinges on code that is not shown, \
                               report it and say what to check; a verifier will look.\n";
 
 pub(super) async fn read(caller: &mut Caller<'_>, pass: &Pass) -> Result<Finish, Stop> {
     let question = question(caller, pass).await?;
     let (code, files, settings) = (caller.code.clone(), caller.batch.files.clone(), caller.inputs.review.clone());
+    let support =
+        Support { found_by: vec![pass.lens.clone()], answers: vec![caller.task.id.clone()], ..Support::default() };
     let read = |text: &str| {
         answer::read(text, "findings", |answer| {
-            let (candidates, flaw) = candidates::read(&code, &files, &pass.lens, answer, &settings);
+            let (candidates, flaw) = candidates::read(&code, &files, &support, answer, &settings);
             ((candidates, answer::description(answer, &code.masker)), flaw)
         })
     };
@@ -33,17 +37,8 @@ pub(super) async fn read(caller: &mut Caller<'_>, pass: &Pass) -> Result<Finish,
             StepError::hopeless("the model's answer could not be read, even after a repair", UNUSABLE_HINT).into()
         );
     };
-    // A repair that loses findings has not mended them.
-    if let Some(repair) =
-        answers.next().filter(|(repair, _)| repair.findings.len() >= candidates.findings.len() + candidates.malformed)
-    {
-        let withdrawn = candidates.dropped.into_iter().filter(|dropped| {
-            repair.0.findings.iter().all(|finding| finding.title != dropped.title)
-                && !repair.0.dropped.contains(dropped)
-        });
-        let withdrawn: Vec<_> = withdrawn.filter(|dropped| dropped.reason != "malformed").collect();
-        (candidates, description) = repair;
-        candidates.dropped.extend(withdrawn);
+    if let Some((repair, described)) = answers.next() {
+        (candidates, description) = (candidates.repaired(repair), described);
     }
 
     let unlisted = if pass.leads { unlisted(caller, &description) } else { Vec::new() };
