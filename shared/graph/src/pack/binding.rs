@@ -51,7 +51,8 @@ pub fn binding(user: &File, reference: &Reference, definer: &File, definition: &
     }
 }
 
-fn reaches(targets: &[String], path: &str, guess: f32) -> f32 {
+/// How likely an import that resolves to `targets` brings in a definition from `path`.
+pub fn reaches(targets: &[String], path: &str, guess: f32) -> f32 {
     let passes_on = |target: &String| is_index(target) && path.starts_with(folder(target));
     match targets {
         _ if targets.iter().any(|target| target == path) => 1.0,

@@ -12,12 +12,12 @@ use super::nearby::Scan;
 use super::origin::Origin;
 use crate::file::{File, is_function, is_value, length};
 use crate::syntax::{Definition, Kind, Reference, Usage};
-use crate::words::{is_comment, is_compound, is_named_after, keys, phrases, words};
+use crate::words::{assigned, is_comment, is_compound, is_named_after, keys, phrases, words};
 
 const MAX_SITES_OF_A_NAME_IN_A_FILE: usize = 60;
 /// More answers to one question say little that the first ones do not.
 const MAX_ANSWERS: usize = 8;
-const MIN_SCORE: f32 = 0.08;
+const MIN_SCORE: f32 = 0.06;
 /// Places that are not in one short function belong together if they are in the same stretch of this many lines.
 const STRETCH_LINES: u32 = 24;
 const LONG_FUNCTION_LINES: u32 = 80;
@@ -192,11 +192,11 @@ fn fit(origin: &Origin, clue: &Clue, rarity: f32, file: &File, site: Site) -> Op
                 Side::Base => (1.0, "the old code used"),
                 _ => (0.25 + 0.75 * rarity.sqrt(), "defines"),
             };
-            (sure * sure.max(rarity) * news, role)
+            (trust(sure, rarity) * news, role)
         }
         (Question::Users(definition, side), Site::Reference(reference)) => {
             let sure = binding(file, reference, origin.side(*side), definition);
-            (sure * sure.max(rarity) * (0.5 + 0.5 * near), verb(reference))
+            (trust(sure, rarity) * (0.5 + 0.5 * near), verb(reference))
         }
         (Question::Users(changed, side), Site::Definition(other))
             if is_kin && is_function(changed) && is_function(other) =>
@@ -209,6 +209,8 @@ fn fit(origin: &Origin, clue: &Clue, rarity: f32, file: &File, site: Site) -> Op
         (Question::Users(..), Site::Text(_)) if is_kin || file.family.is_none() => (0.7 * rarity * near, "mentions"),
         (Question::Sharers(own, side), Site::Reference(other)) if is_kin => {
             let matters = match (own.usage, other.usage) {
+                (Usage::Write, Usage::Write) if is_label(origin.side(*side), own) => 0.25,
+                _ if is_label(file, other) => 0.4,
                 (Usage::Call, Usage::Call) | (Usage::Write, _) | (_, Usage::Write) => 1.0,
                 _ => 0.5,
             };
@@ -228,6 +230,18 @@ fn fit(origin: &Origin, clue: &Clue, rarity: f32, file: &File, site: Site) -> Op
         }
         _ => return None,
     })
+}
+
+/// A doubtful binding counts for more when the name is rare, since there is little else that it could mean.
+fn trust(binding: f32, rarity: f32) -> f32 {
+    (binding * (binding + (1.3 - binding) * rarity)).min(1.0)
+}
+
+/// A keyword argument, or a field in a literal. It fills a new value and alters no state.
+fn is_label(file: &File, reference: &Reference) -> bool {
+    reference.usage == Usage::Write
+        && reference.qualifier.is_none()
+        && assigned(file.line(reference.line)).all(|name| name != reference.name)
 }
 
 /// How likely two uses of a name mean one thing. `by_chance` is all that the name and the paths tell.

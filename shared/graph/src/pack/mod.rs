@@ -37,6 +37,8 @@ use crate::words::words;
 const MAX_ORIGINS: usize = 300;
 const MAX_SECOND_HOP_FILES: usize = 4;
 const MAX_FILES_TRACED: usize = 12;
+/// For lines that an excerpt had to leave out: above a weak lead, below a resolved name.
+const NEAR_SCORE: f32 = 0.3;
 const MAX_FIXES: usize = 2;
 const MAX_DOUBTFUL_PLACES: usize = 5;
 const MAX_NAMED_DEPENDENTS: usize = 20;
@@ -154,6 +156,22 @@ impl Impact {
         match self.indexes(&[&file.path]).next() {
             Some(index) => self.origins[index].shown.clone(),
             None => file.edits.iter().flat_map(|edit| origin::hunk(edit, HUNK_MARGIN)).collect(),
+        }
+    }
+
+    /// Says that the excerpt of `path` shows only `lines`. The others may then be in its pack.
+    pub fn narrow(&mut self, path: &str, lines: &BTreeSet<u32>) {
+        let Some(index) = self.indexes(&[path]).next() else {
+            return;
+        };
+        let origin = &mut self.origins[index];
+        let is_dropped = |line: &u32| !lines.contains(line) && !origin.change.adds_line(*line);
+        let (dropped, kept): (Vec<u32>, Vec<u32>) = origin.shown.iter().copied().partition(is_dropped);
+        origin.shown = kept.into_iter().collect();
+        for run in dropped.chunk_by(|above, below| above + 1 == *below).filter(|_| !origin.clues.is_empty()) {
+            let (why, extent) =
+                ("near the change".to_owned(), Extent::Exactly(Lines { start: run[0], end: run[run.len() - 1] }));
+            self.leads[index].push(Lead { file: index, line: run[0], score: NEAR_SCORE, why, extent });
         }
     }
 

@@ -6,7 +6,7 @@ use argus_domain::scope::{self, Scope};
 use argus_source::{Mention, Side, SourceError};
 use rayon::prelude::*;
 
-use super::binding::{closeness, module_name, shares_package};
+use super::binding::{LIKELY, closeness, module_name, reaches, shares_package};
 use super::clues::{Clue, Question};
 use super::origin::Origin;
 use crate::file::{File, Rows};
@@ -151,6 +151,10 @@ impl Scan {
             let score = |(origin, clue): &(&Origin, &Clue)| {
                 let near = closeness(&origin.file, &file.path);
                 let is_tied = || origin.file.imports_file(&file.path) || shares_package(&origin.file.path, &file.path);
+                let is_imported = |reference: &Reference| {
+                    let sources = origin.file.source_of(reference.qualifier.as_deref().unwrap_or(name));
+                    sources.is_some_and(|sources| reaches(sources, &file.path, 0.0) >= LIKELY)
+                };
                 clue.weight
                     * match (&clue.question, defines) {
                         (Question::Text, _) => rarity * near,
@@ -167,6 +171,8 @@ impl Scan {
                         {
                             1.0
                         }
+                        (Question::Meaning(reference, _), Some(true)) if is_imported(reference) => 1.0,
+                        (Question::Meaning(reference, _), None) if is_imported(reference) => 0.6,
                         (Question::Meaning(..), _) if is_tied() => rarity.sqrt().max(0.5),
                         (Question::Meaning(..), Some(true)) => rarity.sqrt() * near,
                         (Question::Meaning(..), None) => rarity * near,
@@ -193,5 +199,5 @@ pub fn anchor<'a>(origin: &'a Origin, clue: &'a Clue) -> Option<&'a str> {
 /// Each further reason counts for less, so that many weak ones do not outweigh a strong one.
 pub fn combined(mut scores: Vec<f32>) -> f32 {
     scores.sort_by(|one, other| other.total_cmp(one));
-    scores.iter().take(8).zip(1..).map(|(score, rank)| score / rank as f32).sum()
+    scores.iter().take(6).zip(1..).map(|(score, rank)| score / (rank as f32).powf(1.5)).sum()
 }

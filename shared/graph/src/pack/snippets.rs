@@ -13,11 +13,13 @@ use crate::syntax::Definition;
 use crate::words::words;
 
 /// Below this a snippet is left out even when there is room, because every token is paid for.
-const MIN_SCORE: f32 = 0.2;
+const MIN_SCORE: f32 = 0.1;
+/// Below this it is taken only while the pack is less than a third full.
+const FAIR_SCORE: f32 = 0.22;
 /// Up to this size, snippets compete on their scores alone. A larger one must be worth more.
 const PLAIN_BYTES: f32 = 900.0;
 const USE_MARGIN: u32 = 5;
-const WHOLE_USER_LINES: u32 = 24;
+const WHOLE_USER_LINES: u32 = 32;
 const WHOLE_FUNCTION_LINES: u32 = 70;
 const WHOLE_TYPE_LINES: u32 = 30;
 const OPENING_LINES: usize = 16;
@@ -32,6 +34,7 @@ struct Snippet {
     /// Only say where the rows are, so they are shown only with them.
     headings: Rows,
     worth: f32,
+    is_weak: bool,
     is_test: bool,
 }
 
@@ -63,7 +66,8 @@ pub fn write(
             continue;
         }
         snippet.rows.extend(snippet.headings.difference(taken));
-        if let Some(left) = bytes_left.checked_sub(snippet.heading.len() + file.cost(&snippet.rows)) {
+        let left = bytes_left.checked_sub(snippet.heading.len() + file.cost(&snippet.rows));
+        if let Some(left) = left.filter(|left| !snippet.is_weak || *left >= max_bytes / 3 * 2) {
             (bytes_left, tests_left) = (left, tests_left - usize::from(snippet.is_test));
             taken.extend(&snippet.rows);
             chosen.entry(&file.path).or_default().push(snippet);
@@ -107,15 +111,17 @@ fn snippet(files: &[&File], mut leads: Vec<&Lead>, taken: &HashMap<usize, Rows>)
     Some(Snippet {
         file: best.file,
         heading: format!("## {} ({})\n", quoted(&file.path), why.join(", ")),
-        worth: score / (file.cost(&rows) as f32 / PLAIN_BYTES).max(1.0).powf(0.4),
+        worth: score / (file.cost(&rows) as f32 / PLAIN_BYTES).max(1.0).powf(0.3),
         headings: file.headings(best.line).into_iter().collect(),
+        is_weak: score < FAIR_SCORE,
         is_test: is_test(file, best.line),
         rows,
     })
 }
 
 fn rows(file: &File, lead: &Lead) -> Rows {
-    let window = file.window(Lines::single(lead.line), USE_MARGIN);
+    // What is done with a result comes after it.
+    let window = file.window(Lines { start: lead.line, end: lead.line + USE_MARGIN / 2 }, USE_MARGIN);
     match (lead.extent, file.function_at(lead.line)) {
         (Extent::Exactly(lines), _) => file.window(lines, 0).collect(),
         (Extent::Definition, _) => match file.enclosing(lead.line).find(|around| around.name_line == lead.line) {

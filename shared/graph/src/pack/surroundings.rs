@@ -36,7 +36,7 @@ pub fn rest_of_function(index: usize, origin: &Origin) -> Vec<Lead> {
             let code = (lines.start + 1..=lines.end).map(|line| file.line(line)).filter(|line| !is_comment(line));
             code.flat_map(words).filter(|word| EXITS.contains(word)).count()
         };
-        let changes_flow = exits(file, &edit.new) != exits(origin.side(Side::Base), &edit.old);
+        let adds_exit = exits(file, &edit.new) > exits(origin.side(Side::Base), &edit.old);
         for step in 0..STEPS {
             let (near, far) = (WINDOW_MARGIN + step * STEP_LINES + 1, WINDOW_MARGIN + (step + 1) * STEP_LINES);
             let above = Lines {
@@ -45,7 +45,7 @@ pub fn rest_of_function(index: usize, origin: &Origin) -> Vec<Lead> {
             };
             let below = Lines { start: place.end + near, end: (place.end + far).min(function.lines.end) };
             let below_score =
-                if changes_flow { 0.7 / (1.0 + 0.15 * step as f32) } else { 0.35 / (1.0 + 0.6 * step as f32) };
+                if adds_exit { 0.7 / (1.0 + 0.1 * step as f32) } else { 0.35 / (1.0 + 0.6 * step as f32) };
             for (lines, score) in [(above, 0.35 / (1.0 + 0.6 * step as f32)), (below, below_score)] {
                 if lines.start <= lines.end {
                     let why = format!("more of `{}`", function.name);

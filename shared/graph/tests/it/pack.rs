@@ -250,6 +250,15 @@ fn an_excerpt_follows_definitions_in_code_and_is_brief_elsewhere() {
 }
 
 #[test]
+fn lines_that_an_excerpt_drops_can_come_back_in_the_pack() {
+    let (mut impact, _) = impact("\n== a.py\ndef total():\n    first()\n-    second()\n+    third()\n");
+    assert_eq!(impact.pack(&["a.py"], 1000, &Masker::default()), "");
+    impact.narrow("a.py", &[1].into());
+    let pack = impact.pack(&["a.py"], 1000, &Masker::default());
+    assert!(pack.ends_with("## a.py (near the change)\n2      first()\n"), "{pack}");
+}
+
+#[test]
 fn the_blast_radius_reaches_depth_two_and_links_join_changed_files() {
     let (impact, _) = impact(
         "
