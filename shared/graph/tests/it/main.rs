@@ -1,0 +1,4 @@
+mod broken;
+mod languages;
+mod pack;
+mod syntax;
