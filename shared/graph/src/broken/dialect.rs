@@ -6,9 +6,9 @@ use super::{go, python, script};
 use crate::resolve::{file_name, folder};
 use crate::syntax::Language;
 
-/// Code in these is a test's input or a generator's, and need not work.
+/// Code in these is a test's input, and need not work.
 const FIXTURE_FOLDERS: &str = "testdata test_data test-data fixture fixtures __fixtures__ samples snapshots \
-                               __snapshots__ template templates";
+                               __snapshots__";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Dialect {

@@ -192,12 +192,14 @@ impl Suspects {
         let path = suspect.file.old_path();
         let supplies = |file: &Arc<ChangedFile>| match file_name(&file.path) {
             ".gitmodules" => true,
-            "go.mod" if path.ends_with(".go") => sources.text(Side::Head, &file.path).is_none_or(|manifest| {
-                let names = |folder: &str| {
-                    manifest.contains(&format!("/{folder} ")) || manifest.contains(&format!("/{folder}/"))
-                };
-                file.before.is_none() || folder(path).split('/').any(names)
-            }),
+            "go.mod" if path.ends_with(".go") && matches!(suspect.change, Change::ModuleGone) => {
+                sources.text(Side::Head, &file.path).is_none_or(|manifest| {
+                    let names = |folder: &str| {
+                        manifest.contains(&format!("/{folder} ")) || manifest.contains(&format!("/{folder}/"))
+                    };
+                    file.before.is_none() || folder(path).split('/').any(names)
+                })
+            }
             _ => false,
         };
         let is_ignored = |above: &str| {

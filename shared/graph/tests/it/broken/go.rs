@@ -6,6 +6,13 @@ fn names_are_followed_within_a_package_and_through_go_mod() {
         r#"
 == go.mod
 module example.com/shop
++require example.com/shop/extracted v1.0.0
+== -extracted/extracted.go
+package extracted
+var Version = 1
+== pay/version.go
+package pay
+import "example.com/shop/extracted" // doubt
 == pay/pay.go
 package pay
 -func Refund() {}
