@@ -82,10 +82,25 @@ fn system_text(choice: &ModelChoice, dialect: Dialect, request: &Request) -> Str
     }
     // Servers other than the vendors' may ignore the parameter without a word, or never show it to the model.
     if !dialect.schema || !choice.is_at_vendor() {
-        text.push_str("\n\nYour final answer must be one JSON object that follows this JSON Schema:\n");
-        text.push_str(&request.answer_schema.to_string());
+        text.push_str("\n\nYour final answer must be one JSON object with every property of this schema:\n");
+        text.push_str(&abridged(&request.answer_schema).to_string());
     }
     text
+}
+
+/// A strict schema without the keywords that make it strict, which take a third of its tokens.
+fn abridged(schema: &Value) -> Value {
+    let Some(keywords) = schema.as_object() else {
+        return schema.clone();
+    };
+    let is_strictness = |(name, value): &(&String, &Value)| {
+        matches!((name.as_str(), value), ("required", Value::Array(_)) | ("additionalProperties", Value::Bool(_)))
+    };
+    keywords
+        .iter()
+        .filter(|keyword| !is_strictness(keyword))
+        .map(|(name, value)| (name.clone(), abridged(value)))
+        .collect()
 }
 
 /// The positions after which another request may go its own way.

@@ -24,7 +24,7 @@ async fn a_server_without_tools_or_schemas_still_answers() {
         let request = request(&["Review this."]);
         let text = adapted(&server, &model, &request).await.text();
         assert!(text.starts_with("[system]\nYou review code.\n\nNo tools are available"), "{text}");
-        assert!(text.contains(&request.answer_schema.to_string()));
+        assert!(text.contains(r#""properties":{"is_safe":{"type":"boolean"}}"#));
     }
 }
 
