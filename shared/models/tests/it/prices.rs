@@ -9,7 +9,7 @@ fn at_vendor(provider: Provider, model: &'static str) -> ModelChoice {
 
 #[test]
 fn every_default_model_has_a_price_at_its_vendor_only() {
-    for provider in Provider::VENDORS {
+    for provider in Provider::ALL.into_iter().filter(|provider| provider.vendor().is_some()) {
         let model = provider.vendor().unwrap().default_model;
         assert!(price(&at_vendor(provider, model)).is_some(), "{model}");
         assert_eq!(price(&choice((provider, model), "http://127.0.0.1/v1")), None);
