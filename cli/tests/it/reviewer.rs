@@ -41,7 +41,8 @@ pub fn judge(asked: &Asked) -> Reply {
         let quote = claim.split_once("ode:\n> ").unwrap().1.lines().next().unwrap();
         if claim.contains(", earlier") && !shows(code, quote) {
             let first_line = code.lines().find_map(|line| line.strip_prefix("1  ").or(line.strip_prefix("1+ ")));
-            return with(verdict(id, "refuted"), "quote", first_line.unwrap());
+            let first_path = code.lines().find_map(|line| line.strip_prefix("## ")?.split(" (").next());
+            return with(with(verdict(id, "refuted"), "quote", first_line.unwrap()), "path", first_path.unwrap());
         }
         verdict(id, "confirmed")
     };
